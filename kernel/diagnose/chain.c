@@ -24,12 +24,12 @@ bool chain_holds(struct counter *counter)
 	return !pmu_read(counter);
 }
 
-bool chain_counts(struct counter *counter)
+static bool counts_within(struct counter *counter, unsigned long most_rounds)
 {
 	pmu_reset(counter->pmu);
 	if (!pmu_configure_reference(counter->pmu, counter->bit, RING_BOTH, false))
 		return false;
-	for (unsigned long rounds = YIELD_ROUNDS; rounds <= LONG_RUN; rounds *= 8) {
+	for (unsigned long rounds = YIELD_ROUNDS; rounds <= most_rounds; rounds *= 8) {
 		u64 before = pmu_read(counter);
 
 		pmu_run(counter->pmu, counter->bit, counter->pmu->loop, RING_KERNEL, rounds);
@@ -37,6 +37,11 @@ bool chain_counts(struct counter *counter)
 			return true;
 	}
 	return false;
+}
+
+bool chain_counts(struct counter *counter)
+{
+	return counts_within(counter, LONG_RUN);
 }
 
 bool chain_any_counts(struct pmu *pmu)
@@ -47,9 +52,15 @@ bool chain_any_counts(struct pmu *pmu)
 	return false;
 }
 
-/* Just after chain_counts(). */
+static bool ever_counts(struct counter *counter)
+{
+	return EVER(counts_within(counter, YIELD_ROUNDS)) || chain_counts(counter);
+}
+
 static bool stops(struct counter *counter)
 {
+	counts_within(counter, YIELD_ROUNDS);
+
 	u64 stopped_at = pmu_read(counter);
 
 	counter->pmu->loop->plain(YIELD_ROUNDS);
@@ -63,12 +74,21 @@ static bool takes_setup(struct counter *counter)
 	return counter->pmu->ops->still_configured(counter);
 }
 
-static bool sees_its_share(struct counter *counter)
+static bool sees_half(struct counter *counter, unsigned long rounds)
 {
 	const struct workload *loop = counter->pmu->loop;
-	struct range range = measure_expected(counter, loop, RING_KERNEL, LONG_RUN);
+	struct range range = measure_expected(counter, loop, RING_KERNEL, rounds);
 
-	return (s64)measure_once(counter, loop, LONG_RUN) >= range.least / 2;
+	return (s64)measure_once(counter, loop, rounds) >= range.least / 2;
+}
+
+/* A long run, in which the share is steady, is too dear to repeat often. */
+static bool sees_its_share(struct counter *counter)
+{
+	for (unsigned int i = 0; i < LEAST_RIGHT; i++)
+		if (sees_half(counter, LONG_RUN))
+			return true;
+	return false;
 }
 
 static bool counts_right(struct counter *counter)
@@ -82,10 +102,15 @@ static bool has_top_bit(struct counter *counter)
 	return pmu_read_signed(counter) < 0;
 }
 
+static bool is_flagged(struct counter *counter)
+{
+	return counter->pmu->ops->flags(counter->pmu) & counter->bit;
+}
+
 static bool flag_clears(struct counter *counter)
 {
 	pmu_acknowledge(counter->pmu, counter->bit);
-	return !(counter->pmu->ops->flags(counter->pmu) & counter->bit);
+	return !is_flagged(counter);
 }
 
 static bool wraps(struct counter *counter)
@@ -95,14 +120,31 @@ static bool wraps(struct counter *counter)
 	return pmu_read_signed(counter) > 0;
 }
 
+/* Just after wraps(). */
+static bool gets_its_flag(struct counter *counter)
+{
+	return is_flagged(counter) || EVER(wraps(counter) && is_flagged(counter));
+}
+
+static bool interrupts_at_once(struct counter *counter)
+{
+	struct one_shot shot = one_shot_on(counter, RING_BOTH);
+
+	shot.impatient = true;
+	return one_shot_run(&shot);
+}
+
+/*
+ * A foreign NMI can find an overflow in a long wait, but hardly each of several. After a miss, short
+ * waits tell a PMI that is lost now and then from one that is dead.
+ */
 static bool interrupts_on_overflow(struct counter *counter)
 {
 	struct one_shot shot = one_shot_on(counter, RING_BOTH);
 
-	/* A foreign NMI can find one overflow, but hardly each of several. */
 	for (unsigned int i = 0; i < VOTE_LEAD; i++)
 		if (!one_shot_run(&shot))
-			return false;
+			return MOSTLY(interrupts_at_once(counter));
 	return true;
 }
 
@@ -124,24 +166,25 @@ static bool setup_is_broken(struct counter *counter, struct text *links)
 }
 
 /*
- * The finding for the first broken link, or NULL. A wrong count does not break the chain. Each step
- * leaves the counter set for the next.
+ * The finding for the first broken link, or NULL. A link is broken only if it fails again and again:
+ * a rare fault can strike any step once. A wrong count does not break the chain. Each step leaves
+ * the counter set for the next.
  */
 static const struct finding *follow(struct counter *counter, bool interrupts, struct text *links,
 				    bool *miscounts)
 {
 	struct pmu *pmu = counter->pmu;
 
-	if (!tried(links, "counts", chain_counts(counter))) {
+	if (!tried(links, "counts", ever_counts(counter))) {
 		if (!chain_any_counts(pmu))
 			return &dead_pmu;
 		/* Where nothing holds, there are no registers. */
 		return chain_holds(counter) && setup_is_broken(counter, links) ? &control_bit_wrong
 									       : &dead_counter;
 	}
-	if (broken(links, "stops", stops(counter)))
+	if (broken(links, "stops", EVER(stops(counter))))
 		return &stop_lost;
-	if (broken(links, "holds a value", chain_holds(counter)))
+	if (broken(links, "holds a value", EVER(chain_holds(counter))))
 		return &write_lost;
 	if (setup_is_broken(counter, links))
 		return &control_bit_wrong;
@@ -153,11 +196,11 @@ static const struct finding *follow(struct counter *counter, bool interrupts, st
 	if (broken(links, "sees its share", share))
 		return &starved;
 	*miscounts = broken(links, "counts right", counts_right(counter));
-	if (broken(links, "has its top bit", has_top_bit(counter)))
+	if (broken(links, "has its top bit", EVER(has_top_bit(counter))))
 		return &narrow_counter;
-	if (!tried(links, "wraps", wraps(counter)))
+	if (!tried(links, "wraps", EVER(wraps(counter))))
 		return &saturates;
-	if (pmu->ops->flags && !tried(links, "flag", pmu->ops->flags(pmu) & counter->bit))
+	if (pmu->ops->flags && !tried(links, "flag", gets_its_flag(counter)))
 		return &no_flag;
 	if (pmu->ops->flags && broken(links, "flag clears", EVER(flag_clears(counter))))
 		return &flag_stuck;
