@@ -5,6 +5,11 @@ bool quirk_applies(const struct quirk *quirk)
 	return quirk->lists_this_cpu(quirk) && (!quirk->only_if || quirk->only_if->holds());
 }
 
+bool quirk_is_possible(const struct quirk *quirk)
+{
+	return quirk_applies(quirk) || (quirk->doubtful && quirk->doubtful->holds());
+}
+
 void quirk_report(const struct quirk *quirk, const struct counter *counter, bool seen,
 		  const char *format, ...)
 {
@@ -16,10 +21,7 @@ void quirk_report(const struct quirk *quirk, const struct counter *counter, bool
 	va_start(arguments, format);
 	text_vadd(&message, format, arguments);
 	va_end(arguments);
-
-	bool doubtful = quirk->doubtful && quirk->doubtful->holds();
-
-	if (!expect_else(finding, counter, !seen || applies || doubtful,
+	if (!expect_else(finding, counter, !seen || quirk_is_possible(quirk),
 			 "%s seen on a CPU not known to have it: %s", finding->id, message.start))
 		return;
 	if (seen && applies)

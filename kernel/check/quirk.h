@@ -27,6 +27,8 @@ struct quirk {
 
 /* Is the calling CPU known to have this erratum? */
 bool quirk_applies(const struct quirk *quirk);
+/* Or does no source rule it out? */
+bool quirk_is_possible(const struct quirk *quirk);
 
 /*
  * Report what a probe found. Known and seen is XFAIL; seen on a CPU that is not known to have it

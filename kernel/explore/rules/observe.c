@@ -220,7 +220,7 @@ void observe_interrupts(struct model *model, const struct script_step *step, cou
 		forecast_serve(forecast);
 	}
 	model->nmis += outcome->nmis;
-	if (outcome->nmis > 1 && !model->target->level)
+	if (outcome->nmis > 1 && model->target->unmask_interrupts)
 		model->nmis_allowed += unmasks_on_a_flag(model, step);
 	if (model->nmis > model->nmis_allowed && !repeats)
 		violate(model, NULL,

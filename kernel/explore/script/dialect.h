@@ -23,6 +23,7 @@ struct target {
 	bool configure_rewrites; /* the driver then reads other counters, and writes them back */
 	bool path_varies;	 /* the same code does not always take as many instructions */
 	bool level;		 /* the interrupt is raised for as long as a flag is set */
+	bool unmask_interrupts;	 /* or only once more, by an unmask that meets a flag */
 	bool flags_lag;		 /* a running counter's flag comes only with a host's interrupt */
 	bool sticks_at_zero;	 /* so the handler writes 1 to a counter that it finds at 0 */
 	unsigned int late;	 /* the interrupt comes so many events after the wrap */

@@ -148,6 +148,7 @@ static void adapt(struct target *target)
 	struct pmu *pmu = target->pmu;
 
 	target->starts_together = with_two_switches(pmu);
+	target->unmask_interrupts = as_netburst(pmu) || quirk_is_possible(&quirk_late_ack);
 	if (pmu->host_shared) {
 		target->flags_lag = true;
 		target->host_min_period = HOST_MIN_PERIOD;
