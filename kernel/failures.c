@@ -17,37 +17,48 @@
 
 /* Taken from free memory at the first failure. */
 static struct failure *failures;
+static struct cause *causes;
 static unsigned int count;
 
 /* NULL if there is no room. */
 static struct failure *failure_of(const struct check *check, const struct finding *finding)
 {
-	if (!failures)
+	if (!failures) {
 		failures =
 			memory_reserve(MAX_FAILURES * sizeof(*failures), _Alignof(struct failure));
+		causes = memory_reserve(MAX_FAILURES * sizeof(*causes), _Alignof(struct cause));
+	}
 	for (unsigned int i = count; i-- && failures[i].check == check;)
 		if (failures[i].finding == finding)
 			return &failures[i];
 	if (count == MAX_FAILURES)
 		return NULL;
-	failures[count] = (struct failure){ .check = check, .finding = finding };
+	failures[count] = (struct failure){ check, finding, .about = finding->about };
 	return &failures[count++];
+}
+
+static void add_to_scope(struct scope *whole, const struct cpu *cpu, const struct blame *blame)
+{
+	struct scope scope = { .counters = blame->counters,
+			       .events = blame->events,
+			       .ring_filters = blame->ring_filters,
+			       .intermittent = blame->intermittent };
+
+	scope.cpus[cpu->number / 32] = BIT(cpu->number % 32);
+	scope_merge(whole, &scope);
 }
 
 static void collect(const struct check *check, const struct cpu *cpu, const struct blame *blame)
 {
 	struct failure *failure = failure_of(check, blame->finding);
-	struct scope scope = { .counters = blame->counters,
-			       .events = blame->events,
-			       .ring_filters = blame->ring_filters,
-			       .intermittent = blame->intermittent };
 	const char *options_given = cpu->hung ? "" : cpu->evidence->reproduce;
 
 	if (!failure)
 		return;
 	failure->unconfirmed = blame->unconfirmed && (failure->unconfirmed || !failure->seen[0]);
-	scope.cpus[cpu->number / 32] = BIT(cpu->number % 32);
-	scope_merge(&failure->scope, &scope);
+	if (blame->about)
+		failure->about = blame->about;
+	add_to_scope(&failure->scope, cpu, blame);
 	if (cpu->pmu)
 		usage_merge(&failure->used, &cpu->pmu->used);
 	if (!failure->seen[0]) {
@@ -98,6 +109,53 @@ void failures_experiment(struct pmu *pmu)
 	if (miscounted && (several || pmu->host_shared) &&
 	    this_cpu()->evidence->status != STATUS_FAILED)
 		experiment_on_events(pmu);
+}
+
+/* Many tries leave nothing to luck. A script has been run again already, but the chain has not. */
+static bool needs_retrial(const struct failure *failure)
+{
+	return failure->check && !failure->retried && failure->check->run_when == RUN_BY_DEFAULT &&
+	       !(failure->reproduce && failure->finding->vague) && !failure->finding->many_tries;
+}
+
+const struct check *failures_next_retrial(void)
+{
+	unsigned int found = find_causes(failures, count, causes);
+
+	for (unsigned int i = 0; i < count; i++)
+		if (failures[i].finding == &cpu_hangs)
+			return NULL;
+	for (const struct cause *cause = causes; cause < causes + found; cause++) {
+		if (needs_retrial(cause->evidence))
+			return cause->evidence->check;
+		if (needs_retrial(cause->repeater))
+			return cause->repeater->check;
+	}
+	return NULL;
+}
+
+void failures_compare(const struct check *check)
+{
+	for (struct failure *failure = failures; failure < failures + count; failure++) {
+		struct scope again = { 0 };
+		bool came = false;
+
+		if (failure->check != check)
+			continue;
+		for_each_cpu(cpu) {
+			for (unsigned int i = 0; i < MAX_BLAME; i++) {
+				const struct blame *blame = &cpu->evidence->blame[i];
+
+				if (blame->finding != failure->finding || !blame->line)
+					continue;
+				add_to_scope(&again, cpu, blame);
+				came = true;
+			}
+		}
+		failure->retried = true;
+		failure->lucky |= !scope_same_place(&again, &failure->scope);
+		failure->scope.intermittent |= !came;
+	}
 }
 
 static void add_cpus(struct text *text, const u32 *cpus)
@@ -188,7 +246,6 @@ static void print_reproduce(const struct cause *cause)
 
 void failures_print_causes(void)
 {
-	struct cause *causes = memory_reserve(count * sizeof(*causes), _Alignof(struct cause));
 	unsigned int found = find_causes(failures, count, causes);
 
 	if (!found)

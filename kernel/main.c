@@ -11,11 +11,15 @@
 #include "kernel/lib/string.h"
 #include "kernel/log.h"
 #include "kernel/pmu/nmi.h"
+#include "kernel/pmu/repeat.h"
 #include "kernel/preflight.h"
 #include "kernel/report.h"
 #include "kernel/selection.h"
 #include "kernel/smp.h"
 #include "kernel/verdict.h"
+
+/* A rare fault can fail dozens of checks by luck. */
+#define MOST_RETRIALS 16
 
 static void run_if_it_applies(const struct check *check, struct pmu *pmu)
 {
@@ -79,6 +83,15 @@ static _Noreturn void give_up(const struct check *hung_in)
 	verdict_deliver();
 }
 
+/* False if this CPU, which was the last, has hung. */
+static bool run_watched(const struct check *check)
+{
+	if (smp_is_alone() && smp_is_reporter())
+		return watchdog_run(run_once, check);
+	run_once(check);
+	return true;
+}
+
 static void run_check(const struct check *check, struct cpu *cpu)
 {
 	evidence_clear(cpu->evidence, check->finding);
@@ -88,9 +101,7 @@ static void run_check(const struct check *check, struct cpu *cpu)
 		/* The notes of uneventful rounds would crowd out a later failure's. */
 		if (cpu->evidence->status <= STATUS_PASSED)
 			cpu->evidence->length = 0;
-		if (!smp_is_alone() || !smp_is_reporter())
-			run_once(check);
-		else if (!watchdog_run(run_once, check))
+		if (!run_watched(check))
 			give_up(check);
 		smp_finish();
 	}
@@ -98,6 +109,37 @@ static void run_check(const struct check *check, struct cpu *cpu)
 	if (smp_is_reporter())
 		report_check(check);
 	smp_finish();
+}
+
+/* Unprinted. Does it fail in the same way each time? */
+static void retry(const struct check *check, struct cpu *cpu)
+{
+	for (unsigned int round = 0; round < LEAST_RIGHT; round++) {
+		evidence_clear(cpu->evidence, check->finding);
+		if (cpu->pmu)
+			cpu->pmu->used = (struct usage){ 0 };
+		if (!run_watched(check))
+			verdict_deliver();
+		smp_finish();
+		if (smp_is_reporter())
+			failures_compare(check);
+		smp_finish();
+	}
+}
+
+/* With one check there is no other name to give, and no shorter way to see it again. */
+static void retry_causes(struct cpu *cpu)
+{
+	static const struct check *check;
+
+	for (unsigned int i = 0; i < MOST_RETRIALS && selection_size() > 1; i++) {
+		if (smp_is_reporter())
+			check = failures_next_retrial();
+		smp_finish();
+		if (!check)
+			return;
+		retry(check, cpu);
+	}
 }
 
 static void probe(struct cpu *cpu, const char *identity)
@@ -143,6 +185,9 @@ static _Noreturn void run(void (*join)(void))
 			run_check(check, cpu);
 	verdict_experiment(cpu);
 	smp_finish();
+	if (smp_is_reporter())
+		failures_collect(NULL);
+	retry_causes(cpu);
 	if (smp_is_reporter())
 		verdict_deliver();
 	arch_park();

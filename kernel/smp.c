@@ -1,6 +1,7 @@
 #include "kernel/smp.h"
 
 #include "kernel/arch.h"
+#include "kernel/check/patience.h"
 #include "kernel/check/watchdog.h"
 #include "kernel/lib/clock.h"
 #include "kernel/lib/memory.h"
@@ -235,16 +236,26 @@ bool smp_takes_turns(void)
 	return taking_turns;
 }
 
+static unsigned int progress_of_the_late(void)
+{
+	unsigned int sum = 0;
+
+	for (unsigned int number = 0; number < listed; number++)
+		if (live_cpu(number) && cpus[number]->arrived != open_barrier)
+			sum += cpus[number]->nmi.progress;
+	return sum;
+}
+
 /* Returns whether every CPU came to this barrier as finished. */
 static bool barrier_wait(bool finished)
 {
 	struct cpu *cpu = this_cpu();
 	unsigned int at = open_barrier;
-	u64 deadline = hang_deadline(taking_turns ? listed : 1);
+	struct patience patience = { .deadline = hang_deadline(taking_turns ? listed : 1) };
 
 	if (cpu->hung)
 		arch_park();
-	watchdog_feed(deadline);
+	watchdog_feed(patience.deadline);
 	cpu->finished = finished;
 	cpu->arrived = at;
 	if (all_arrived(at))
@@ -257,7 +268,7 @@ static bool barrier_wait(bool finished)
 	while (open_barrier == at) {
 		nmi_progress();
 		arch_idle();
-		if (clock_passed(deadline))
+		if (patience_is_over(&patience, progress_of_the_late))
 			close_barrier(at);
 	}
 	if (cpu->hung)

@@ -95,7 +95,6 @@ void verdict_deliver(void)
 	const struct finding *finding = obstacle(&seen);
 
 	if (log_total(STATUS_FAILED)) {
-		failures_collect(NULL);
 		failures_print_causes();
 		/* For a reader that expects those failures. */
 		if (finding)

@@ -21,6 +21,10 @@ _Noreturn void verdict_deliver(void);
 void failures_collect(const struct check *check);
 /* On each CPU: make the experiments that the failures call for. */
 void failures_experiment(struct pmu *pmu);
+/* The check whose failure a cause rests on, and which has yet to be run again. Or NULL. */
+const struct check *failures_next_retrial(void);
+/* After such a run: hold what every CPU has blamed against the first. */
+void failures_compare(const struct check *check);
 void failures_print_causes(void);
 
 #endif

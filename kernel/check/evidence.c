@@ -220,3 +220,11 @@ void header_line(const char *topic, const char *format, ...)
 	add_line(topic, format, arguments);
 	va_end(arguments);
 }
+
+void evidence_is_about(const struct finding *finding, enum part part)
+{
+	struct blame *blame = evidence_blame(finding);
+
+	if (blame)
+		blame->about = part;
+}

@@ -31,6 +31,7 @@ struct blame {
 	const char *line; /* the first one's */
 	counter_set counters;
 	event_set events;  /* that those counters were set for */
+	enum part about;   /* optional: in place of the finding's */
 	u8 ring_filters;   /* BIT(enum ring) for each filter that they had */
 	bool intermittent; /* the first one held in some attempts, and was far off in others */
 	bool unconfirmed;  /* what it says is broken has worked when tried again */
@@ -138,6 +139,9 @@ void if_nothing_judged(const char *format, ...) PRINTF(1);
 
 /* The kernel options that show this failure again, where only= alone would not. */
 void reproduce_with(const char *format, ...) PRINTF(1);
+
+/* For a failure with a vague finding: the part that it is about, where the check knows better. */
+void evidence_is_about(const struct finding *finding, enum part part);
 
 /* A line of the header, which is printed as "# TOPIC CPUS: TEXT". Only during start-up. */
 void header_line(const char *topic, const char *format, ...) PRINTF(2);

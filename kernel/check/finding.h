@@ -17,7 +17,8 @@ enum part {
 	PART_NMI,      /* the CPU takes NMIs */
 	PART_PMI,      /* an overflow raises one */
 	PART_TIMING,   /* once, and at the right moment */
-	NUMBER_OF_PARTS
+	NUMBER_OF_PARTS,
+	ANY_PART = NUMBER_OF_PARTS
 };
 
 struct finding {
@@ -36,6 +37,7 @@ struct finding {
 
 	/* For working out the cause of a run. All are optional. */
 	enum part breaks;
+	enum part about; /* for a vague one: where its fault lies, if it is no other's symptom */
 	const char *follows;   /* the id of a finding that brings this one about */
 	bool is_link;	       /* of the chain, which tries it on every counter that fails */
 	bool by_event;	       /* it goes with the event, not with the counter */

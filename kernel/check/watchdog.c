@@ -1,11 +1,11 @@
 #include "kernel/check/watchdog.h"
 
 #include "kernel/arch.h"
-#include "kernel/lib/clock.h"
+#include "kernel/check/patience.h"
 #include "kernel/pmu/nmi.h"
 
 static void *landing[5];
-static volatile u64 deadline;
+static struct patience patience;
 
 bool watchdog_run(void (*function)(const void *argument), const void *argument)
 {
@@ -19,12 +19,18 @@ bool watchdog_run(void (*function)(const void *argument), const void *argument)
 
 void watchdog_feed(u64 moment)
 {
-	deadline = moment;
+	patience.deadline = moment;
+	patience.extensions = 0;
+}
+
+static unsigned int own_progress(void)
+{
+	return this_cpu()->nmi.progress;
 }
 
 void watchdog_tick(void)
 {
-	if (!clock_passed(deadline))
+	if (!patience_is_over(&patience, own_progress))
 		return;
 	arch_watchdog(false);
 	nmi_release();

@@ -76,6 +76,20 @@ static bool cpus_within(const struct scope *inner, const struct scope *outer)
 	return true;
 }
 
+static bool cpus_meet(const struct scope *one, const struct scope *other)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(one->cpus); i++)
+		if (one->cpus[i] & other->cpus[i])
+			return true;
+	return false;
+}
+
+bool scope_same_place(const struct scope *scope, const struct scope *other)
+{
+	return scope->counters == other->counters && cpus_within(scope, other) &&
+	       cpus_within(other, scope);
+}
+
 /* Only a link's scope is complete: the chain tries it wherever a check fails. */
 static bool covers(const struct cause *cause, const struct failure *failure)
 {
@@ -129,24 +143,61 @@ enum kind {
 	NUMBER_OF_KINDS
 };
 
+/* After the parts that a finding can break. The vague ones are again in the order of the parts. */
+enum tier {
+	FEATURE = NUMBER_OF_PARTS,
+	VAGUE,
+	VAGUE_FEATURE = VAGUE + NUMBER_OF_PARTS,
+	MERE_SYMPTOM,
+	LUCKY,
+	UNCONFIRMED
+};
+
+static u32 tier(const struct failure *failure)
+{
+	const struct finding *finding = failure->finding;
+
+	if (failure->unconfirmed)
+		return UNCONFIRMED;
+	if (finding->vague && failure->about == ANY_PART)
+		return MERE_SYMPTOM;
+	if (finding->vague)
+		return failure->about ? VAGUE + failure->about : VAGUE_FEATURE;
+	if (failure->lucky)
+		return LUCKY;
+	if (finding->breaks)
+		return finding->breaks;
+	return finding->spoils_its_check ? PART_PMU : FEATURE;
+}
+
+static bool comes_after(const struct failure *failure, const struct failure *other)
+{
+	const struct finding *finding = failure->finding, *basic = other->finding;
+
+	if (other->explained || other->unconfirmed || other->lucky)
+		return false;
+	return follows_from(finding, basic) ||
+	       (basic->spoils_evidence && basic != finding->refines && !finding->is_link &&
+		finding->breaks >= basic->breaks);
+}
+
 /* The lower, the more basic. */
 static u32 rank(const struct failure *failures, unsigned int count, const struct failure *failure)
 {
 	const struct finding *finding = failure->finding;
-	u32 part = finding->breaks ? finding->breaks : NUMBER_OF_PARTS + (u32)finding->vague;
+	u32 part = tier(failure);
 	enum kind kind = !failure->check				 ? EXPERIMENT
 			 : finding->follows				 ? FOLLOWER
 			 : finding->is_link || finding->spoils_its_check ? LINK
 			 : finding->certain				 ? CERTAIN
 									 : LIKELY;
 
-	for (unsigned int i = 0; kind == FOLLOWER && i < count; i++)
-		if (!failures[i].explained && follows_from(finding, failures[i].finding))
-			kind = FOLLOWER_OF_AN_OPEN_ONE;
-	if (finding->spoils_its_check && !finding->breaks)
-		part = PART_PMU;
-	if (failure->unconfirmed)
-		part = NUMBER_OF_PARTS + 2;
+	for (const struct failure *other = failures; other < failures + count; other++) {
+		if (!comes_after(failure, other))
+			continue;
+		kind = FOLLOWER_OF_AN_OPEN_ONE;
+		part = MAX(part, tier(other));
+	}
 	return (part * NUMBER_OF_KINDS + kind) * MAX_FAILURES + MAX_FAILURES -
 	       open_failures(failures, count, finding);
 }
@@ -178,6 +229,8 @@ static unsigned int aptness(const struct cause *cause, const struct failure *fai
 	/* Any other check met a rare fault by luck. */
 	if (failure->finding->many_tries && failure->scope.intermittent && cause->evidence->check)
 		return UINT32_MAX;
+	if (failure->lucky)
+		return 1;
 
 	const struct finding *finding = cause->finding, *about = failure->check->finding;
 	unsigned int fit = 1 + !failure->finding->vague + (failure->finding == finding) +
@@ -187,15 +240,33 @@ static unsigned int aptness(const struct cause *cause, const struct failure *fai
 	       (finding->is_link && !failure->reproduce);
 }
 
-/* One vague finding accounts for another only if both are about the same one counter. */
+/* One vague finding accounts for another about the same part, or about one that relies on it. */
+static bool vaguely_explains(const struct failure *basic, const struct failure *other)
+{
+	if (other->about == ANY_PART || other->about == basic->about)
+		return true;
+	if (basic->about == ANY_PART || !other->check ||
+	    (only_distorts(basic->about) && other->about >= PART_OVERFLOW))
+		return false;
+	return relies_on(basic->about, other->check, &other->used);
+}
+
+/* Where a check happens to meet a rare fault says nothing. */
 static bool is_symptom_of(const struct cause *cause, const struct failure *failure)
 {
-	counter_set counters = cause->scope.counters;
-	bool same_counter = counter_count(counters) == 1 && failure->scope.counters == counters;
+	const struct failure *basic = cause->evidence;
+	bool rare = cause->scope.intermittent || basic->lucky;
 
-	return (failure->unconfirmed ||
-		(failure->finding->vague && (!cause->finding->vague || same_counter))) &&
-	       cpus_within(&failure->scope, &cause->scope);
+	if (failure->unconfirmed)
+		return rare || cpus_within(&failure->scope, &cause->scope);
+	if (!failure->finding->vague)
+		return failure->lucky &&
+		       (rare || cause->finding->vague ||
+			relies_on(cause->finding->breaks, failure->check, &failure->used));
+	if (!cause->finding->vague)
+		return rare || cpus_within(&failure->scope, &cause->scope);
+	return vaguely_explains(basic, failure) &&
+	       (rare || failure->scope.intermittent || cpus_meet(&failure->scope, &cause->scope));
 }
 
 static void attribute(struct failure *failures, unsigned int count, struct cause *cause)
@@ -303,6 +374,8 @@ unsigned int find_causes(struct failure *failures, unsigned int count, struct ca
 {
 	unsigned int found = 0;
 
+	for (unsigned int i = 0; i < count; i++)
+		failures[i].explained = false;
 	for (struct failure *failure; (failure = most_basic(failures, count));) {
 		causes[found] = (struct cause){ .finding = failure->finding, .evidence = failure };
 		attribute(failures, count, &causes[found]);

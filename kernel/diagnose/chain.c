@@ -135,8 +135,8 @@ static bool interrupts_at_once(struct counter *counter)
 }
 
 /*
- * A foreign NMI can find an overflow in a long wait, but hardly each of several. After a miss, short
- * waits tell a PMI that is lost now and then from one that is dead.
+ * A foreign NMI can find an overflow in a long wait, but hardly each of several. After a miss,
+ * short waits tell a PMI that is lost now and then from one that is dead.
  */
 static bool interrupts_on_overflow(struct counter *counter)
 {
@@ -166,9 +166,9 @@ static bool setup_is_broken(struct counter *counter, struct text *links)
 }
 
 /*
- * The finding for the first broken link, or NULL. A link is broken only if it fails again and again:
- * a rare fault can strike any step once. A wrong count does not break the chain. Each step leaves
- * the counter set for the next.
+ * The finding for the first broken link, or NULL. A link is broken only if it fails again and
+ * again: a rare fault can strike any step once. A wrong count does not break the chain. Each step
+ * leaves the counter set for the next.
  */
 static const struct finding *follow(struct counter *counter, bool interrupts, struct text *links,
 				    bool *miscounts)
@@ -246,8 +246,12 @@ static bool is_whole_cpu(const struct finding *link)
 	return link == &dead_pmu || link == &no_nmi;
 }
 
-static bool says_link_is_dead(const struct finding *finding)
+/* Does the chain speak against the finding? It counts on one counter, in both rings. */
+static bool is_in_doubt(const struct finding *finding, struct broken_links links,
+			const struct usage *used)
 {
+	if (finding == &miscount)
+		return !links.miscounts && (used->together || used->ring_filter);
 	return finding == &dead_counter || finding == &no_pmi || finding == &pmi_dies;
 }
 
@@ -266,6 +270,8 @@ static void blame_again(const struct blame *old, const struct finding *finding,
 	blame->events |= old->events;
 	blame->ring_filters |= old->ring_filters;
 	blame->intermittent |= old->intermittent;
+	if (finding == old->finding)
+		blame->about = old->about;
 }
 
 void chain_find_causes(struct cpu *cpu, const struct check *check)
@@ -304,8 +310,8 @@ void chain_find_causes(struct cpu *cpu, const struct check *check)
 			const struct finding *finding = culprit(*its, blame->finding, check, &used);
 
 			blame_again(blame, finding, counter->bit,
-				    !its->first &&
-					    (blame->unconfirmed || says_link_is_dead(finding)));
+				    !its->first && (blame->unconfirmed ||
+						    is_in_doubt(finding, *its, &used)));
 			left &= ~counter->bit;
 		}
 		if (left || !blame->counters)

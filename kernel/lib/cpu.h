@@ -29,6 +29,7 @@ struct nmi_state {
 	void *volatile context;
 	volatile bool storming;		  /* from the cut-off until nmi_end_storm() */
 	volatile unsigned int streak;	  /* NMIs since the interrupted code last got anywhere */
+	volatile unsigned int progress;	  /* how often it has */
 	volatile unsigned long unclaimed; /* NMIs that came while nobody was waiting for one */
 	u64 foreign, foreign_span; /* NMIs in the latest watch with the PMU off, and its length */
 	u64 pmis;		   /* overflows in a row that soon raised an NMI */

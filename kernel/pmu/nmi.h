@@ -22,6 +22,7 @@ static inline bool nmi_storming(void)
 /* Code that expects many NMIs calls this now and then, to show that it still gets to run. */
 static inline void nmi_progress(void)
 {
+	this_cpu()->nmi.progress++;
 	/* In this order, a storm that is cut off in between is not forgotten. */
 	this_cpu()->nmi.streak = 0;
 	if (nmi_storming())

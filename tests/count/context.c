@@ -15,7 +15,7 @@
 static FINDING(context_lost, "context-lost", "a count does not survive being saved and restored",
 	       .remedy = "do not multiplex: ask for no more events than there are counters, and "
 			 "pin the task",
-	       .vague = true);
+	       .vague = true, .about = ANY_PART);
 
 static FINDING(
 	stale_counter, "stale-counter", "the driver starts a task on a counter's old value",

@@ -9,7 +9,7 @@ FINDING(script_fails, "script-fails", "a sequence of steps gives a result that i
 	       "was taken out that the failure does not need.",
 	.remedy = "run the script again with the options under 'reproduce', and put its steps in "
 		  "your report",
-	.vague = true);
+	.vague = true, .about = ANY_PART);
 
 void explore_target(struct target *target, struct pmu *pmu)
 {

@@ -19,8 +19,8 @@ static FINDING(state_lost, "state-lost", "counters that were armed and working l
 
 static FINDING(watch_in_vain, "watch-in-vain",
 	       "the counters failed before there was anything to watch",
-	       .remedy = "run the default checks, which say what is wrong with them",
-	       .vague = true);
+	       .remedy = "run the default checks, which say what is wrong with them", .vague = true,
+	       .about = ANY_PART);
 
 /* Then set the counters up again, so that a later mishap is seen too. */
 static void report(struct watch *watch, const struct target *target,

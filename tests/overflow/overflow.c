@@ -53,8 +53,9 @@ CHECK(flag, "overflow.flag", "a wrap sets the counter's flag and no other, and t
 		       "at %lld past the wrap: expected flag %#llx, saw %#llx",
 		       pmu_read_signed(counter), counter->bit, pmu->ops->flags(pmu));
 		pmu_acknowledge(pmu, counter->bit);
-		expect_else(&flag_stuck, counter, !pmu_flagged(counter),
-			    "expected the flag to clear, saw %#llx", pmu->ops->flags(pmu));
+		expect_else(
+			&flag_stuck, counter, !pmu_flagged(counter),
+			"expected the flag to be clear after the write that clears it, saw it set");
 		pmu_reset(pmu);
 	}
 }

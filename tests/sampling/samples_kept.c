@@ -11,7 +11,8 @@
 #define CROWDED_OVERFLOWS ((SAMPLE_SLOTS + SAMPLE_BUFFER) * 5 / 4)
 
 static FINDING(samples_lost, "samples-lost", "overflows and samples do not add up",
-	       .remedy = "sample one event at a time, with a longer period", .vague = true);
+	       .remedy = "sample one event at a time, with a longer period", .vague = true,
+	       .about = ANY_PART);
 
 static FINDING(count_spill, "sample-count-spill",
 	       "a full sample count carries into the counter's number",

@@ -15,7 +15,7 @@
 static FINDING(
 	samples_misplaced, "samples-misplaced", "samples do not point at what caused them",
 	.remedy = "read profiles by function at best, or use precise sampling if there is any",
-	.vague = true);
+	.vague = true, .about = ANY_PART);
 
 struct shares {
 	u64 samples;

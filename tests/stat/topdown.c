@@ -15,7 +15,7 @@ static FINDING(topdown_sum, "topdown-sum", "the top-down parts do not add up to 
 	       .remedy =
 		       "do not trust top-down analysis on this machine; `pmucheck stat --topdown` "
 		       "shows each part, for a report to the CPU's makers",
-	       .vague = true, .follows = "metrics-wrong");
+	       .vague = true, .about = PART_ACCURACY, .follows = "metrics-wrong");
 
 static void expect_parts_add_up(const s64 *figures, const struct workload *workload)
 {

@@ -72,7 +72,7 @@ static bool expect_holds(struct pmu *pmu, const struct ibs_register *reg, u64 ke
 	struct bank_register found = survey(reg, kept);
 
 	for (enum bank_state state = AT_REST; found.bits && state <= BUSY; state++) {
-		struct bank bank = { .name = reg->name };
+		struct bank bank = { .name = reg->name, .apart = true };
 
 		enter_state(pmu, set, state);
 		bank_add(&bank, found);

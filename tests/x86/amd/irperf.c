@@ -14,7 +14,7 @@ static FINDING(irperf_carry_lost, "irperf-carry-lost", "AMD's IRPERF loses a car
 
 static bool expect_irperf_holds(struct pmu *pmu, counter_set set, enum bank_state state)
 {
-	struct bank bank = { .name = "IRPERF" };
+	struct bank bank = { .name = "IRPERF", .apart = true };
 
 	enter_state(pmu, set, state);
 	bank_add(&bank,

@@ -17,7 +17,7 @@
 static FINDING(any_thread_bit_wrong, "any-thread-bit-wrong",
 	       "a counter's AnyThread bit does not always add the sibling's events",
 	       .remedy = "leave the bit clear on that counter, and add up the two threads' counts",
-	       .follows = "any-thread-ignored", .vague = true);
+	       .follows = "any-thread-ignored", .vague = true, .about = PART_ACCURACY);
 
 struct trial {
 	struct pmu *pmu;

@@ -19,7 +19,8 @@ static FINDING(enable_unsteady, "enable-unsteady",
 	       "an enable or ring bit does not always act as it reads",
 	       .remedy = "after a start or a stop, read the counter twice to see whether it moves, "
 			 "and write the register again if that is wrong",
-	       .vague = true, .many_tries = true, .follows = "register-unsteady");
+	       .vague = true, .about = PART_COUNTING, .many_tries = true,
+	       .follows = "register-unsteady");
 
 enum control {
 	GLOBAL_CONTROL,

@@ -16,13 +16,22 @@ static FINDING(
 	interrupt_bit_unsteady, "interrupt-bit-unsteady",
 	"a counter's interrupt bit does not always act as it reads",
 	.remedy = "set the bit once, before any counter runs, and leave it alone in handlers",
-	.vague = true, .many_tries = true, .follows = "pmi-unsteady");
+	.vague = true, .about = PART_PMI, .many_tries = true, .follows = "pmi-unsteady");
 
 struct trial {
 	struct counter *counter;
 	counter_set all; /* the others run too, for user mode */
 	bool interrupt, running;
+	bool masks; /* a PMI has been seen to mask LVTPC, which no foreign NMI does */
+	volatile unsigned int nmis;
 };
+
+static void count_pmi(void *context, uintptr_t pc, enum ring ring)
+{
+	struct trial *trial = context;
+
+	trial->nmis += !trial->masks || arch_pmi_masked();
+}
 
 static void write_bit(void *context)
 {
@@ -40,19 +49,19 @@ static void write_bit(void *context)
 }
 
 /* The counter runs on through the wait. Its flag stays up for the next write. */
-static bool nmi_comes(const struct trial *trial, u64 events_to_wrap, bool glance)
+static bool nmi_comes(struct trial *trial, u64 events_to_wrap, bool glance)
 {
 	struct counter *counter = trial->counter;
 	struct pmu *pmu = counter->pmu;
-	unsigned int nmis = 0;
 
-	nmi_claim(nmi_count, &nmis);
+	trial->nmis = 0;
+	nmi_claim(count_pmi, trial);
 	pmu_acknowledge(pmu, trial->all);
 	arch_pmi_unmask();
 	pmu_write(counter, -events_to_wrap);
 	pmu->loop->plain(pmu_rounds_for(counter, pmu->min_period));
 	if (trial->interrupt)
-		nmi_await(&nmis, 1);
+		nmi_await(&trial->nmis, 1);
 	else if (glance)
 		arch_spin(GLANCE_SPINS);
 	else
@@ -60,11 +69,11 @@ static bool nmi_comes(const struct trial *trial, u64 events_to_wrap, bool glance
 	arch_pmi_mask();
 	nmi_release();
 	nmi_progress();
-	return nmis;
+	return trial->nmis;
 }
 
 /* Foreign NMIs do not follow each overflow, unless they also come without one. */
-static bool acts(const struct trial *trial)
+static bool acts(struct trial *trial)
 {
 	u64 period = shortest_period(trial->counter->pmu);
 
@@ -73,10 +82,10 @@ static bool acts(const struct trial *trial)
 	       (!trial->interrupt && MOSTLY(nmi_comes(trial, FAR_FROM_WRAP, false)));
 }
 
-static bool expect_bit_acts(struct counter *counter, counter_set all)
+static bool expect_bit_acts(struct counter *counter, counter_set all, bool masks)
 {
 	struct pmu *pmu = counter->pmu;
-	struct trial trial = { .counter = counter };
+	struct trial trial = { .counter = counter, .masks = masks };
 	unsigned int tries = 0, misses = 0;
 
 	pmu_reset(pmu);
@@ -102,6 +111,14 @@ static bool expect_bit_acts(struct counter *counter, counter_set all)
 	return false;
 }
 
+static bool delivery_masks(struct counter *counter)
+{
+	struct one_shot shot = one_shot_on(counter, RING_BOTH);
+
+	return counter->pmu->mask_rule == DELIVERY_MASKS &&
+	       EVER(one_shot_run(&shot) && shot.masked);
+}
+
 CHECK(interrupt_bits, "steady.interrupt-bits",
       "the interrupt bit acts when it is written in a handler, whether or not counters run",
       .why = "A driver that rotates its events does so in an interrupt, where a counter that "
@@ -113,8 +130,9 @@ CHECK(interrupt_bits, "steady.interrupt-bits",
 
 	counter_set all = counters_or_skip(pmu) & ~(as_intel(pmu) ? as_intel(pmu)->overwritten : 0);
 	counter_set set = seen_to_interrupt(pmu, all) & ~pmu->late;
+	bool masks = set && delivery_masks(pmu_first(pmu, set));
 
 	for_each_counter(counter, pmu, set)
-		if (!expect_bit_acts(counter, all))
+		if (!expect_bit_acts(counter, all, masks))
 			return;
 }

@@ -28,7 +28,8 @@ static FINDING(selection_unsteady, "selection-unsteady",
 	       "a selector does not always select what it reads",
 	       .remedy = "count the event on two counters at once, and discard a run in which they "
 			 "differ",
-	       .vague = true, .many_tries = true, .follows = "enable-unsteady");
+	       .vague = true, .about = PART_ACCURACY, .many_tries = true,
+	       .follows = "enable-unsteady");
 
 DECLARE_WORKLOAD_CODE(medley);
 

@@ -12,7 +12,7 @@
 static FINDING(start_miscounts, "start-miscounts",
 	       "a counter miscounts an event at its start, or across a carry",
 	       .remedy = "start the counter from 0, and subtract the count of an empty run",
-	       .vague = true);
+	       .vague = true, .about = PART_ACCURACY);
 
 static struct range whole_count(const struct pmu *pmu, const struct workload *workload,
 				enum event event)

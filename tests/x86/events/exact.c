@@ -16,14 +16,14 @@ FINDING(event_miscounts, "event-miscounts", "a model-specific event gives the wr
 	.remedy = "do not trust the event that the evidence names",
 	.in_guest = "do not trust the event that the evidence names; give the guest the host's own "
 		    "CPU model, and for event 0xd1 a host kernel with commit 5eb849322d7f",
-	.source = "Linux 5eb849322d7f", .vague = true);
+	.source = "Linux 5eb849322d7f", .vague = true, .about = PART_ACCURACY);
 
 FINDING(event_denied, "event-denied",
 	"a model-specific event reads 0, while the counter counts others",
 	.remedy = "allow the event in the host's PMU event filter, and give the guest the "
 		  "host's own CPU model",
 	.source = "Linux Documentation/virt/kvm/api.rst, KVM_SET_PMU_EVENT_FILTER", .vague = true,
-	.names_culprit = true);
+	.about = PART_ACCURACY, .names_culprit = true);
 
 static FINDING(merge_wrong, "merge-wrong", "a merged pair of counters does not count as one",
 	       .remedy = "do not trust the event 0x003, retired floating-point operations, on the "

@@ -14,7 +14,7 @@
 static FINDING(metrics_wrong, "metrics-wrong",
 	       "PERF_METRICS does not hold the shares of the slots that were counted or restored",
 	       .remedy = "count the top-down events on general counters, not through PERF_METRICS",
-	       .vague = true);
+	       .vague = true, .about = PART_ACCURACY);
 
 /* In the order in which Linux restores them. */
 static u64 run_from(struct counter *slots, u64 count, u64 shares)

@@ -26,10 +26,12 @@
 #define WITH_BUS_RATIO (CORE_2 | NEHALEM | SANDY_BRIDGE | HASWELL | BROADWELL | SKYLAKE | ICE_LAKE)
 
 static FINDING(ref_not_tsc, "ref-not-tsc", "reference cycles do not go at the rate of the TSC",
-	       .remedy = "work out the CPU's frequency from APERF and MPERF", .vague = true);
+	       .remedy = "work out the CPU's frequency from APERF and MPERF", .vague = true,
+	       .about = PART_ACCURACY);
 static FINDING(ref_ratio_odd, "ref-ratio-odd",
 	       "reference cycles are no multiple of the bus's or the crystal's cycles",
-	       .remedy = "measure time with the TSC, and not with either event", .vague = true);
+	       .remedy = "measure time with the TSC, and not with either event", .vague = true,
+	       .about = PART_ACCURACY);
 
 static struct counter *reference_or_skip(struct pmu *pmu)
 {

@@ -70,7 +70,8 @@ CHECK(starts, "event.starts", "for each event, a counter just started agrees wit
 static FINDING(event_carry_lost, "event-carry-lost", "on one event, a counter loses a carry",
 	       .remedy = "count the event that the evidence names from 0, and distrust a count "
 			 "that is less than the one before",
-	       .vague = true, .many_tries = true, .follows = "count-unsteady");
+	       .vague = true, .about = PART_ACCURACY, .many_tries = true,
+	       .follows = "count-unsteady");
 
 struct carries {
 	struct pmu *pmu;

@@ -7,8 +7,8 @@
 
 static FINDING(masks_do_not_add, "masks-do-not-add",
 	       "two unit masks together do not count the sum of what each counts",
-	       .remedy = "do not trust the event 0x029, dispatched loads and stores",
-	       .vague = true);
+	       .remedy = "do not trust the event 0x029, dispatched loads and stores", .vague = true,
+	       .about = PART_ACCURACY);
 
 static struct counter *count_on_next(struct pmu *pmu, counter_set set, u64 code)
 {

@@ -20,7 +20,7 @@ FINDING(restart_miscounts, "restart-miscounts",
 	.remedy =
 		"for the event that the evidence names, leave the counter running and subtract two "
 		"reads",
-	.vague = true, .many_tries = true, .follows = "count-unsteady");
+	.vague = true, .about = PART_ACCURACY, .many_tries = true, .follows = "count-unsteady");
 
 enum outcome {
 	AGREES,

@@ -7,7 +7,7 @@
 static FINDING(address_bit_wrong, "address-bit-wrong",
 	       "a bit of a counter depends on the way in which it is written or read",
 	       .remedy = "use only the counter's full-width address, with RDMSR and WRMSR",
-	       .vague = true);
+	       .vague = true, .about = PART_COUNTING);
 
 static struct alias other_address(struct pmu *pmu, const struct counter *counter)
 {

@@ -18,7 +18,7 @@
 
 static FINDING(cmask_wrong, "cmask-wrong", "a counter mask sets another threshold than it says",
 	       .remedy = "avoid events with cmask on that counter, such as stall cycles",
-	       .vague = true);
+	       .vague = true, .about = PART_ACCURACY);
 static FINDING(invert_ignored, "invert-ignored",
 	       "the selector's invert bit does not turn the comparison round",
 	       .remedy = "count without inv, and take the result from the cycles");
@@ -30,7 +30,7 @@ static FINDING(pin_changes_count, "pin-changes-count",
 	       .remedy = "leave bit 19, perf's pc, clear");
 static FINDING(counts_in_no_ring, "counts-in-no-ring", "a counter that is set for no ring counts",
 	       .remedy = "stop a counter by its enable bit, not by clearing its ring bits",
-	       .vague = true);
+	       .vague = true, .about = PART_ACCURACY);
 static FINDING(
 	guest_only_ignored, "guest-only-ignored",
 	"a counter for guests only counts outside a guest",

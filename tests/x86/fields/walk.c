@@ -131,18 +131,18 @@ static bool expect_read_back(const struct control_register *reg, u32 msr, u64 be
 	if (!wrong)
 		return expectation_held();
 
-	/* What firmware has written stays. */
-	bool misread = !wrong_bits(reg, msr, value);
+	bool lost = wrong_bits(reg, msr, value) && !((seen ^ before) & ~reg->may_drop);
 	const struct finding *finding = !MOSTLY(holds_afresh(reg, msr, before, value))
 						? &control_bit_wrong
-					: misread			   ? &register_unsteady
-					: (seen ^ before) & ~reg->may_drop ? &fw_tampers
-									   : &control_write_lost;
+					: lost ? &control_write_lost
+					       : &register_unsteady;
 	unsigned int bit = __builtin_ctzll(wrong);
 
 	/* The first address has already shown the right value. */
 	if (finding == &control_bit_wrong && msr != reg->msr)
 		finding = &alias_split;
+	if (finding == &register_unsteady && owner(reg, bit))
+		evidence_is_about(finding, PART_COUNTING);
 	return fail(finding, owner(reg, bit),
 		    "bit %u of %s %#x is wrong: wrote %#llx, read %#llx%s", bit, reg->name,
 		    reg->msr, value, seen, msr == reg->msr ? "" : " at its other address");

@@ -10,12 +10,14 @@
 static FINDING(filter_wrong, "p4-filter-wrong",
 	       "a CCCR's compare, complement, threshold or edge field does not filter as it should",
 	       .remedy = "filter that event on another counter, or count it unfiltered",
-	       .vague = true, .many_tries = true, .follows = "count-unsteady");
+	       .vague = true, .about = PART_ACCURACY, .many_tries = true,
+	       .follows = "count-unsteady");
 
 static FINDING(start_wrong, "p4-start-wrong",
 	       "a counter does not run or overflow just when its CCCR says so",
 	       .remedy = "empty the ESCR to stop that counter, and neither cascade nor force it",
-	       .vague = true, .many_tries = true, .follows = "count-unsteady");
+	       .vague = true, .about = PART_COUNTING, .many_tries = true,
+	       .follows = "count-unsteady");
 
 static struct range unfiltered(const struct counter *counter)
 {

@@ -20,7 +20,8 @@
 static FINDING(mask_wrong, "p4-mask-wrong",
 	       "a bit of an ESCR does not select the events that it should",
 	       .remedy = "count that event through the twin of the ESCR that the evidence names",
-	       .vague = true, .many_tries = true, .follows = "count-unsteady");
+	       .vague = true, .about = PART_ACCURACY, .many_tries = true,
+	       .follows = "count-unsteady");
 
 enum load {
 	ALL_TAKEN,

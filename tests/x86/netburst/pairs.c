@@ -18,7 +18,8 @@
 static FINDING(pair_differs, "p4-pair-differs",
 	       "two counters that listen to one event count it differently",
 	       .remedy = "count on a third counter to tell which is wrong, and avoid that one",
-	       .vague = true, .many_tries = true, .follows = "count-unsteady");
+	       .vague = true, .about = PART_ACCURACY, .many_tries = true,
+	       .follows = "count-unsteady");
 
 struct run {
 	struct pmu *pmu;
@@ -104,8 +105,10 @@ static bool expect_agreement(struct run *run)
 		for_each_counter(counter, run->pmu, run->set) {
 			const struct counter *other = opponent(run, counter);
 
-			if (!other || ++misses < STEADY_MISSES)
+			if (!other)
 				continue;
+			if (++misses < STEADY_MISSES)
+				break;
 			fail(NULL, counter,
 			     "%u of %u runs in %s differ: it counted %lld %s, and %s counted %lld",
 			     misses, tries, place_names[run->place], run->gains[counter->index],

@@ -13,7 +13,7 @@
 static FINDING(flag_late, "flag-late", "the status register lags behind an overflow or a write",
 	       .remedy = "read the status register until two reads agree, or go by each counter's "
 			 "sign",
-	       .vague = true, .many_tries = true);
+	       .vague = true, .about = PART_OVERFLOW, .many_tries = true);
 
 struct exercise {
 	struct counter *counter;

@@ -20,7 +20,7 @@
 static FINDING(pmi_late, "pmi-late", "a PMI comes far later than it should",
 	       .remedy = "sample on a counter that the evidence does not name, or use precise "
 			 "sampling",
-	       .follows = "huge-skid", .vague = true, .many_tries = true);
+	       .follows = "huge-skid", .vague = true, .about = PART_TIMING, .many_tries = true);
 
 /* The first leaves the least between the overflow and the wait, so it shows the most lateness. */
 static const struct state {
@@ -35,7 +35,7 @@ static const struct state {
 
 struct contender {
 	struct overflow_trial trial;
-	unsigned int tries;
+	unsigned int tries, lost;
 	u16 lateness[CONTEST_TRIES];
 };
 
@@ -65,6 +65,7 @@ static void add_tries(struct contender *contender, unsigned int tries)
 		overflow_trial_run(&contender->trial);
 		contender->lateness[contender->tries++] =
 			contender->trial.arrived ? contender->trial.lateness : 0;
+		contender->lost += !contender->trial.arrived;
 	}
 	overflow_trial_end();
 }
@@ -80,7 +81,7 @@ static unsigned int as_late_as(const struct contender *contender, unsigned int b
 
 /*
  * In a random order, so that whatever a host or firmware does meanwhile meets all alike. It ends
- * early if the first one is seldom late.
+ * early if the first one is seldom late, or if its NMIs are mostly lost.
  */
 static bool hold_contest(struct contender *contenders, unsigned int count)
 {
@@ -91,6 +92,8 @@ static bool hold_contest(struct contender *contenders, unsigned int count)
 
 		for (unsigned int i = 0; i < count; i++)
 			add_tries(&contenders[(first + i) % count], 1);
+		if (contenders->lost > FIRST_TRIES + pass / 2)
+			return false;
 		if (nmi_storming() || (pass % (2 * FIRST_TRIES) == 0 &&
 				       as_late_as(contenders, INTEL_SKID) * 2 * OFTEN < pass))
 			return false;

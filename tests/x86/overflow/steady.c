@@ -10,17 +10,18 @@
 
 static FINDING(flag_unsteady, "flag-unsteady", "overflows do not always set just their own flag",
 	       .remedy = "find overflows by each counter's sign", .vague = true,
-	       .many_tries = true);
+	       .about = PART_OVERFLOW, .many_tries = true);
 static FINDING(
 	pmi_unsteady, "pmi-unsteady", "overflows do not always interrupt just as they should",
 	.remedy = "let a timer look after the counters, and let the handler put up with NMIs "
 		  "that have no cause",
-	.vague = true, .many_tries = true);
+	.vague = true, .about = PART_PMI, .many_tries = true);
 
 static const char *const mishap_names[NUMBER_OF_MISHAPS] = {
 	[NO_WRAP] = "lost the carry, and did not wrap",
 	[WRONG_FLAGS] = "left the wrong flags in the status register",
 	[NO_NMI] = "raised no NMI",
+	[EARLY_NMI] = "raised an NMI before the wrap, and none after it",
 	[LATE_NMI] = "raised an NMI later than the skid allows",
 	[EXTRA_NMI] = "raised an NMI too many",
 	[WRONG_MASK] = "left the wrong mask in LVTPC at the NMI",

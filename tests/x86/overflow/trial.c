@@ -101,7 +101,7 @@ static enum mishap judge_nmi(struct overflow_trial *trial)
 
 	trial->lateness = branches_until_nmi(trial);
 	if (!trial->arrived && !RUN_UNTIL(trial, trial->arrived))
-		return trial->extra ? EXTRA_NMI : NO_NMI;
+		return trial->extra ? EARLY_NMI : NO_NMI;
 	if (pmu->mask_rule != DELIVERY_MAY_MASK &&
 	    trial->masked != (pmu->mask_rule == DELIVERY_MASKS))
 		return WRONG_MASK;

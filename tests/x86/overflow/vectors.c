@@ -13,7 +13,7 @@
 #define ONE_HIGH_BIT(vector) ((vector) >> 5 == 4)
 
 static FINDING(vector_wrong, "vector-wrong", "a PMI does not always arrive on the vector in LVTPC",
-	       .remedy = "deliver the PMI as an NMI", .vague = true);
+	       .remedy = "deliver the PMI as an NMI", .vague = true, .about = PART_PMI);
 
 struct delivery {
 	struct counter *counter;

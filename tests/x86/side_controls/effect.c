@@ -10,7 +10,7 @@ FINDING(control_unsteady, "control-unsteady",
 	.remedy =
 		"write the register that the evidence names twice, with the counters stopped, and "
 		"filter the records in software too",
-	.vague = true, .many_tries = true);
+	.vague = true, .many_tries = true, .follows = "register-unsteady");
 
 /* Most tries are made where most conditions hold, short of those that cost an NMI. */
 static const struct occasion {

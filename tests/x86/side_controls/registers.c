@@ -39,7 +39,7 @@ static bool expect_row_holds(const struct row *row, enum bank_state state)
 	/* The LBR stack has many registers. A witness excuses some misses, which costs tries. */
 	unsigned int tries =
 		(row->count > 4 ? STEADY_TRIES / 8 : STEADY_TRIES) * (row->witness ? 2 : 1);
-	struct bank bank = { row->name, tries, .witness = row->witness };
+	struct bank bank = { row->name, tries, .apart = true, .witness = row->witness };
 
 	for (unsigned int n = 0; n < row->count; n++)
 		bank_add_if_there(&bank,

@@ -18,8 +18,8 @@ static FINDING(pmi_swapped, "smt-pmi-swapped",
 
 static FINDING(samples_mixed, "smt-samples-mixed",
 	       "with both threads sampling, a thread's samples do not match its work",
-	       .remedy = "sample on one thread of a core at a time, or turn SMT off",
-	       .vague = true);
+	       .remedy = "sample on one thread of a core at a time, or turn SMT off", .vague = true,
+	       .about = ANY_PART);
 
 static FINDING(ht_shared, "p4-ht-shared", "both threads program the same counter as thread 0's",
 	       .why = "The threads of a Pentium 4 have one set of counters, and T0 in a register "

@@ -23,7 +23,7 @@ static FINDING(
 	.remedy = "DEBUGCTL bit 14 stops it: under Linux, write 1 to "
 		  "/sys/devices/cpu/freeze_on_smi",
 	.source = "rr issue 3045, and its check_for_freeze_on_smi()", .certain = true,
-	.breaks = PART_ACCURACY, .names_culprit = true);
+	.breaks = PART_ACCURACY, .follows = "ring-ignored", .names_culprit = true);
 static FINDING(smm_no_freeze, "smm-no-freeze",
 	       "SMI handlers are counted, though DEBUGCTL says to freeze",
 	       .remedy = "discard each measurement during which MSR 0x34 moved", .certain = true,

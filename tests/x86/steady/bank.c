@@ -211,6 +211,9 @@ static void report(const struct exercise *exercise)
 	     exercise->state == BUSY ? ", in an NMI while counters run" : "", exercise->expected,
 	     exercise->seen, exercise->how);
 	mark_if_rare(&register_unsteady, reg->misses + reg->gains, exercise->tries);
+	if (!exercise->bank->apart)
+		evidence_is_about(&register_unsteady,
+				  reg->msr == LVTPC_ADDRESS ? PART_PMI : PART_COUNTING);
 }
 
 bool expect_bank_holds(struct bank *bank, enum bank_state state)

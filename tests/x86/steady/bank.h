@@ -27,6 +27,7 @@ struct bank {
 	const char *name;
 	unsigned int tries; /* optional: STEADY_TRIES */
 	bool counts;	    /* the registers are the counters themselves */
+	bool apart;	    /* no ordinary counting depends on them */
 	/* Optional: a host may take the registers away now and then, and this one with them. */
 	u32 witness;
 	unsigned int size;

@@ -16,10 +16,11 @@
 static FINDING(count_unsteady, "count-unsteady",
 	       "a counter now and then miscounts a run that the others count rightly",
 	       .remedy = "count on another counter, or take the median of several runs",
-	       .vague = true, .many_tries = true, .follows = "register-unsteady");
+	       .vague = true, .about = PART_ACCURACY, .many_tries = true,
+	       .follows = "register-unsteady");
 static FINDING(twins_differ, "twins-differ", "two counters count one event differently",
 	       .remedy = "compare only counts that come from the same counter", .vague = true,
-	       .follows = "count-unsteady");
+	       .about = PART_ACCURACY, .follows = "count-unsteady");
 
 struct run {
 	struct pmu *pmu;

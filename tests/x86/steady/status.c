@@ -18,7 +18,7 @@
 static FINDING(
 	status_unsteady, "status-unsteady", "a status register does not always show what it should",
 	.remedy = "find overflows by each counter's sign, and free counters by their selectors",
-	.vague = true);
+	.vague = true, .about = PART_OVERFLOW);
 
 struct exercise {
 	struct pmu *pmu;
