@@ -224,6 +224,32 @@ static void print_cause(const char *label, const struct cause *cause)
 	log_conclusion(label, finding->id, text.start, seen.start, remedy.start);
 }
 
+static bool has_failed(const struct check *check)
+{
+	for (unsigned int i = 0; i < count; i++)
+		if (failures[i].check == check)
+			return true;
+	return false;
+}
+
+/* Is a link broken for good, though a check that is about it passed before any failure showed it?
+ */
+static bool broke_on_the_way(const struct cause *cause)
+{
+	const struct finding *finding = cause->finding;
+	bool worked = false;
+
+	if (!finding->is_link || finding->by_event || cause->scope.intermittent ||
+	    cause->repeater->unconfirmed || cause->repeater->check->finding == finding)
+		return false;
+	for_each_registered(check, check) {
+		if (has_failed(check))
+			break;
+		worked |= check->finding == finding && selection_was_judged(check);
+	}
+	return worked;
+}
+
 static void print_reproduce(const struct cause *cause)
 {
 	const struct failure *failure = cause->repeater;
@@ -233,8 +259,8 @@ static void print_reproduce(const struct cause *cause)
 	unsigned int repeats = MAX(options.repeat, rare ? needed : 1);
 	TEXT(text, MAX_REPRODUCE + 2 * MAX_LINE);
 
-	/* What leads up to a hang may be needed for it. */
-	if (cause->finding == &cpu_hangs && selection_size() > 1)
+	/* What leads up to a hang or to such a break may be needed for it. */
+	if ((cause->finding == &cpu_hangs || broke_on_the_way(cause)) && selection_size() > 1)
 		text_add(&text, "%s", options.given.length ? options.given.start : "only=*");
 	else
 		selection_describe_alone(failure->check, failure->reproduce, &text);

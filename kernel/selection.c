@@ -92,6 +92,11 @@ void selection_note_judged(const struct check *check)
 	judged[index_of(check)] = true;
 }
 
+bool selection_was_judged(const struct check *check)
+{
+	return judged[index_of(check)];
+}
+
 /* A pattern asks for whichever of its checks apply; a name asks for that check. */
 static bool matches_literally(struct token pattern, const struct check *check)
 {

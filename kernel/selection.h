@@ -13,6 +13,7 @@ unsigned int selection_size(void);
 void selection_add(const char *name);
 
 void selection_note_judged(const struct check *check);
+bool selection_was_judged(const struct check *check);
 /* A check that was asked for by its name or its option, and was skipped; or NULL. */
 const struct check *selection_first_unjudged(void);
 /* The options that run this check alone, as it ran here. It may have options of its own. */

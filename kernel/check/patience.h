@@ -7,29 +7,31 @@
 
 #include "kernel/lib/clock.h"
 
-/* Each adds a second. */
+/* Each adds the time since the last look: about a second. */
 #define MOST_EXTENSIONS 600
 
 struct patience {
 	u64 deadline;
 
 	/* Private. */
-	u64 next_look;
+	u64 last_look;
 	unsigned int progress, extensions;
 };
 
 /* Call it often. `progress` gives a number that changes while the awaited CPUs get somewhere. */
 static inline bool patience_is_over(struct patience *patience, unsigned int (*progress)(void))
 {
-	if (!patience->next_look)
-		patience->next_look = clock_deadline(SECONDS);
-	if (clock_passed(patience->next_look)) {
+	u64 now = clock_now(), since = now - patience->last_look;
+
+	if (!patience->last_look) {
+		patience->last_look = now;
+	} else if (since >= clock_span(SECONDS)) {
 		unsigned int before = patience->progress;
 
-		patience->next_look = clock_deadline(SECONDS);
+		patience->last_look = now;
 		patience->progress = progress();
 		if (patience->progress != before && patience->extensions++ < MOST_EXTENSIONS)
-			patience->deadline += clock_span(SECONDS);
+			patience->deadline += since;
 	}
 	return clock_passed(patience->deadline);
 }

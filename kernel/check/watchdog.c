@@ -19,8 +19,7 @@ bool watchdog_run(void (*function)(const void *argument), const void *argument)
 
 void watchdog_feed(u64 moment)
 {
-	patience.deadline = moment;
-	patience.extensions = 0;
+	patience = (struct patience){ .deadline = moment };
 }
 
 static unsigned int own_progress(void)

@@ -68,9 +68,11 @@ static void expect_flag_at(struct counter *counter, u64 events, s64 end)
 
 	s64 reached = pmu_read_signed(counter);
 	bool flag_seen = pmu_flagged(counter);
+	const struct finding *finding = flag_seen == (reached >= 0) ? &miscount
+					: flag_seen		    ? &early_overflow
+								    : &no_flag;
 
-	expect_else(reached == end && flag_seen ? &early_overflow : &no_flag, counter,
-		    reached == end && flag_seen == (end >= 0),
+	expect_else(finding, counter, reached == end && flag_seen == (end >= 0),
 		    "preset -%llu, ran %llu events: expected %lld and %s, saw %lld and %s",
 		    events - end, events, end, end >= 0 ? "the flag" : "no flag", reached,
 		    flag_seen ? "the flag" : "no flag");

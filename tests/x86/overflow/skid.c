@@ -57,17 +57,23 @@ static struct contender contender_for(struct counter *counter, counter_set set,
 					      .interrupt = true, .unmasked = true } };
 }
 
-/* An NMI that never comes is for steady.pmi to report. */
-static void add_tries(struct contender *contender, unsigned int tries)
+static bool seldom_comes(const struct contender *contender)
+{
+	return contender->lost > STEADY_MISSES + contender->tries / 2;
+}
+
+/* An NMI that never comes is for steady.pmi to report. False if they seldom come. */
+static bool add_tries(struct contender *contender, unsigned int tries)
 {
 	overflow_trial_begin(&contender->trial);
-	for (; tries; tries--) {
+	for (; tries && !seldom_comes(contender); tries--) {
 		overflow_trial_run(&contender->trial);
 		contender->lateness[contender->tries++] =
 			contender->trial.arrived ? contender->trial.lateness : 0;
 		contender->lost += !contender->trial.arrived;
 	}
 	overflow_trial_end();
+	return !seldom_comes(contender);
 }
 
 static unsigned int as_late_as(const struct contender *contender, unsigned int branches)
@@ -81,7 +87,7 @@ static unsigned int as_late_as(const struct contender *contender, unsigned int b
 
 /*
  * In a random order, so that whatever a host or firmware does meanwhile meets all alike. It ends
- * early if the first one is seldom late, or if its NMIs are mostly lost.
+ * early if the first one is seldom late, or if NMIs are lost.
  */
 static bool hold_contest(struct contender *contenders, unsigned int count)
 {
@@ -91,9 +97,8 @@ static bool hold_contest(struct contender *contenders, unsigned int count)
 		unsigned int first = (u32)next_pattern(&pattern) % count;
 
 		for (unsigned int i = 0; i < count; i++)
-			add_tries(&contenders[(first + i) % count], 1);
-		if (contenders->lost > FIRST_TRIES + pass / 2)
-			return false;
+			if (!add_tries(&contenders[(first + i) % count], 1))
+				return false;
 		if (nmi_storming() || (pass % (2 * FIRST_TRIES) == 0 &&
 				       as_late_as(contenders, INTEL_SKID) * 2 * OFTEN < pass))
 			return false;
@@ -159,10 +164,11 @@ static bool expect_prompt(struct counter *counter, counter_set set, const struct
 	struct contender contenders[3] = { contender_for(counter, set, state) };
 	unsigned int count = 1;
 
-	add_tries(contenders, FIRST_TRIES);
+	if (!add_tries(contenders, FIRST_TRIES))
+		return false;
 	if (!as_late_as(contenders, INTEL_SKID))
 		return expectation_held();
-	contenders->tries = 0;
+	contenders->tries = contenders->lost = 0;
 	if (peer)
 		contenders[count++] = contender_for(peer, set, state);
 	if (state != states)
@@ -189,6 +195,7 @@ CHECK(skid, "steady.skid", "no counter's PMI comes far later than the others', i
 		seen_to_interrupt(pmu, counters_or_skip(pmu) & ~pmu->late & ~pmu->sticky_flags);
 	enum place places = overflow_trial_places();
 
+	if_nothing_judged("most overflows raise no NMI: see steady.pmi");
 	for_each_counter(counter, pmu, set)
 		for (size_t i = 0; i < ARRAY_SIZE(states); i++)
 			if (states[i].place < places && !expect_prompt(counter, set, &states[i]))
