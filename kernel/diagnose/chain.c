@@ -134,18 +134,10 @@ static bool interrupts_at_once(struct counter *counter)
 	return one_shot_run(&shot);
 }
 
-/*
- * A foreign NMI can find an overflow in a long wait, but hardly each of several. After a miss,
- * short waits tell a PMI that is lost now and then from one that is dead.
- */
+/* After a miss, short waits tell a PMI that is lost now and then from one that is dead. */
 static bool interrupts_on_overflow(struct counter *counter)
 {
-	struct one_shot shot = one_shot_on(counter, RING_BOTH);
-
-	for (unsigned int i = 0; i < VOTE_LEAD; i++)
-		if (!one_shot_run(&shot))
-			return MOSTLY(interrupts_at_once(counter));
-	return true;
+	return interrupts_each_time(counter) || MOSTLY(interrupts_at_once(counter));
 }
 
 static bool tried(struct text *links, const char *link, bool works)

@@ -137,6 +137,16 @@ struct one_shot one_shot_on(struct counter *counter, enum ring rings)
 	};
 }
 
+bool interrupts_each_time(struct counter *counter)
+{
+	struct one_shot shot = one_shot_on(counter, RING_BOTH);
+
+	for (unsigned int i = 0; i < PMIS_IN_A_ROW; i++)
+		if (!one_shot_run(&shot))
+			return false;
+	return true;
+}
+
 unsigned int skid_stretch(struct counter *counter)
 {
 	struct one_shot shot = one_shot_on(counter, RING_USER);

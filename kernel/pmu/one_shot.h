@@ -36,6 +36,9 @@ unsigned int one_shot_strays(struct one_shot *shot);
 /* Reset the PMU and prepare a one-shot overflow of this counter alone. */
 struct one_shot one_shot_on(struct counter *counter, enum ring rings);
 
+/* Does an NMI come, however late, for more overflows in a row than foreign NMIs could find? */
+bool interrupts_each_time(struct counter *counter);
+
 /* Does an overflow stay silent for longer than any skid, and interrupt when the counter is read? */
 bool overflow_waits_for_read(struct counter *counter);
 

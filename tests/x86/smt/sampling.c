@@ -168,12 +168,14 @@ static bool expect_own_samples(const struct smt_pair *pair, struct counter *coun
 {
 	struct profile kept = { 0 };
 	unsigned int stretch = 1;
-	bool right = false;
+	bool right = false, gets_own_nmis = false;
 
 	/* In turns: threads that got each other's NMIs would unmask them for ever. */
 	for (unsigned int thread = 0; thread < THREADS; thread++) {
-		if (thread == pair->thread)
+		if (thread == pair->thread) {
+			gets_own_nmis = interrupts_each_time(counter);
 			stretch = skid_stretch(counter);
+		}
 		smp_sync();
 	}
 	pmu_configure(counter, (struct counting){ EVENT_INSTRUCTIONS, RING_USER, true, 0 });
@@ -183,7 +185,7 @@ static bool expect_own_samples(const struct smt_pair *pair, struct counter *coun
 		note_profile(title, pair, counter, &kept);
 
 	bool sibling_had_strays = smp_exchange(pair->sibling, kept.sampler.empty || nmi_storming());
-	bool swapped = sibling_had_strays && !got_samples(&kept);
+	bool swapped = sibling_had_strays && !got_samples(&kept) && !gets_own_nmis;
 
 	/* The sibling's flag holds the request up, so such a storm is the swap's doing. */
 	if (swapped && nmi_storming())
