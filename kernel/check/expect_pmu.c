@@ -78,8 +78,9 @@ static bool interrupts(struct counter *counter)
 {
 	struct one_shot shot = one_shot_on(counter, RING_BOTH);
 
-	return one_shot_run(&shot) &&
-	       (shot.skid <= counter->pmu->skid_limit || MOSTLY(one_shot_run(&shot)));
+	if (!one_shot_run(&shot))
+		return mostly_interrupts_at_once(counter);
+	return shot.skid <= counter->pmu->skid_limit || MOSTLY(one_shot_run(&shot));
 }
 
 static counter_set those_that(bool (*works)(struct counter *counter), struct pmu *pmu,

@@ -126,18 +126,9 @@ static bool gets_its_flag(struct counter *counter)
 	return is_flagged(counter) || EVER(wraps(counter) && is_flagged(counter));
 }
 
-static bool interrupts_at_once(struct counter *counter)
-{
-	struct one_shot shot = one_shot_on(counter, RING_BOTH);
-
-	shot.impatient = true;
-	return one_shot_run(&shot);
-}
-
-/* After a miss, short waits tell a PMI that is lost now and then from one that is dead. */
 static bool interrupts_on_overflow(struct counter *counter)
 {
-	return interrupts_each_time(counter) || MOSTLY(interrupts_at_once(counter));
+	return interrupts_each_time(counter) || mostly_interrupts_at_once(counter);
 }
 
 static bool tried(struct text *links, const char *link, bool works)

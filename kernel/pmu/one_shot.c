@@ -147,6 +147,14 @@ bool interrupts_each_time(struct counter *counter)
 	return true;
 }
 
+bool mostly_interrupts_at_once(struct counter *counter)
+{
+	struct one_shot shot = one_shot_on(counter, RING_BOTH);
+
+	shot.impatient = true;
+	return MOSTLY(one_shot_run(&shot));
+}
+
 unsigned int skid_stretch(struct counter *counter)
 {
 	struct one_shot shot = one_shot_on(counter, RING_USER);

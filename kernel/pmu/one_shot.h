@@ -38,6 +38,8 @@ struct one_shot one_shot_on(struct counter *counter, enum ring rings);
 
 /* Does an NMI come, however late, for more overflows in a row than foreign NMIs could find? */
 bool interrupts_each_time(struct counter *counter);
+/* After a miss, short waits tell a PMI that is lost now and then from one that is dead. */
+bool mostly_interrupts_at_once(struct counter *counter);
 
 /* Does an overflow stay silent for longer than any skid, and interrupt when the counter is read? */
 bool overflow_waits_for_read(struct counter *counter);

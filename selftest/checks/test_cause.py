@@ -44,6 +44,38 @@ def test_two_independent_faults_are_both_named(faults, checks):
     assert set(run.causes) == set(faults), run
 
 
+@pytest.mark.parametrize("cpu, spec, checks, cause", [
+    ("zen4", "pmi-lost:PMC,number=0,one-in=4", "overflow.*,nmi.once,steady.pmi", "pmi-unsteady"),
+    ("kvm-ice-lake", "read-truncated:FIXED_CTR,number=2,bit=5,one-in=32",
+     "count.*,steady.counters", "register-unsteady"),
+    ("zen2", "stuck-1:PERFEVTSEL,number=4,bit=14,one-in=32", "field.*,steady.controls",
+     "register-unsteady"),
+    ("harpertown", "write-truncated:PMC,bit=25,one-in=256",
+     "samples.*,steady.counters,steady.flags,steady.vectors", "register-unsteady"),
+])
+def test_a_rare_fault_is_not_named_by_the_check_that_met_it_first(cpu, spec, checks, cause):
+    machine = ["--cpu", cpu, "--smp", 1, "--mutant", spec]
+    run = sim(*machine, "--", f"only={checks}")
+    assert len(run.named("failed")) > 1 and list(run.causes) == [cause], run
+    assert_reproduces(machine, run)
+
+
+@pytest.mark.parametrize("cpu, fault, check", [("skylake", "one-at-a-time", "count.together"),
+                                               ("ice-lake", "bdw-ring-filter", "errata.bdw-*")])
+def test_a_count_that_is_right_alone_is_no_miscount(cpu, fault, check):
+    run = sim("--cpu", cpu, "--smp", 1, "--fault", fault, "--", f"only={check},event.places")
+    assert "miscount" in run.findings and list(run.causes) == [fault], run
+
+
+def test_a_link_that_broke_on_the_way_is_reproduced_with_what_came_before():
+    machine = ["--cpu", "harpertown", "--smp", 1, "--mutant", "bit-forced:PEBS_ENABLE,bit=0",
+               "--noise"]
+    checks = "only=overflow.flag,pebs.records,samples.ring"
+    run = sim(*machine, "--", checks)
+    assert run.results["overflow.flag"] == "passed" and list(run.causes) == ["no-flag"], run
+    assert run.reproduce == [checks]
+
+
 def test_a_wrong_count_does_not_hide_a_missing_interrupt():
     run = sim("--smp", 1, "--fault=overcount", "--fault=no-pmi", "--",
               "only=count.instructions,overflow.nmi")

@@ -41,3 +41,10 @@ def test_a_held_pmi_does_not_spoil_the_next_round(seed):
     run = sim("--cpu", "harpertown", "--smp", 1, "--noise", "--seed", seed, "--",
               "only=pebs.status-bit,pebs.threshold,pebs.lbr-freeze", "repeat=20")
     assert (run.status, len(run.named("passed"))) == (0, 3), run
+
+
+def test_a_foreign_nmi_does_not_stand_in_for_a_missing_pmi():
+    run = sim("--cpu", "kvm-ice-lake", "--smp", 1, "--noise", "--mutant",
+              "bits-swapped:FIXED_CTR_CTRL,bit=7,other=11,when=nmi", "--",
+              "only=steady.interrupt-bits")
+    assert list(run.causes) == ["interrupt-bit-unsteady"], run
