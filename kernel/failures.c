@@ -153,7 +153,11 @@ void failures_compare(const struct check *check)
 			}
 		}
 		failure->retried = true;
-		failure->lucky |= !scope_same_place(&again, &failure->scope);
+		/* These two kinds are singled out by their evidence, wherever they strike. */
+		if (failure->finding->certain || failure->finding->list)
+			failure->lucky |= !came;
+		else
+			failure->lucky |= !scope_same_place(&again, &failure->scope);
 		failure->scope.intermittent |= !came;
 	}
 }

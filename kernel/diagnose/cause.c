@@ -148,6 +148,7 @@ enum tier {
 	FEATURE = NUMBER_OF_PARTS,
 	VAGUE,
 	VAGUE_FEATURE = VAGUE + NUMBER_OF_PARTS,
+	VAGUE_AND_LUCKY,
 	MERE_SYMPTOM,
 	LUCKY,
 	UNCONFIRMED
@@ -161,10 +162,10 @@ static u32 tier(const struct failure *failure)
 		return UNCONFIRMED;
 	if (finding->vague && failure->about == ANY_PART)
 		return MERE_SYMPTOM;
+	if (failure->lucky)
+		return finding->vague ? VAGUE_AND_LUCKY : LUCKY;
 	if (finding->vague)
 		return failure->about ? VAGUE + failure->about : VAGUE_FEATURE;
-	if (failure->lucky)
-		return LUCKY;
 	if (finding->breaks)
 		return finding->breaks;
 	return finding->spoils_its_check ? PART_PMU : FEATURE;
@@ -259,10 +260,11 @@ static bool is_symptom_of(const struct cause *cause, const struct failure *failu
 
 	if (failure->unconfirmed)
 		return rare || cpus_within(&failure->scope, &cause->scope);
+	if (failure->lucky && (rare || cause->finding->vague ||
+			       relies_on(cause->finding->breaks, failure->check, &failure->used)))
+		return true;
 	if (!failure->finding->vague)
-		return failure->lucky &&
-		       (rare || cause->finding->vague ||
-			relies_on(cause->finding->breaks, failure->check, &failure->used));
+		return false;
 	if (!cause->finding->vague)
 		return rare || cpus_within(&failure->scope, &cause->scope);
 	return vaguely_explains(basic, failure) &&

@@ -20,7 +20,7 @@
 static FINDING(thread_leak, "smt-thread-leak", "a thread's counter counts its sibling's events",
 	       .remedy = "counts and samples mix the two threads; turn SMT off, or keep the "
 			 "sibling idle",
-	       .breaks = PART_ACCURACY);
+	       .breaks = PART_ACCURACY, .follows = "ring-ignored");
 
 static FINDING(thread_blind, "smt-thread-blind",
 	       "an event that should take in both threads counts only one",
