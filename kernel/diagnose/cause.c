@@ -136,12 +136,24 @@ static unsigned int open_failures(const struct failure *failures, unsigned int c
 enum kind {
 	CERTAIN,
 	LIKELY,
+	FOLLOWER,
 	EXPERIMENT,
 	LINK,
-	FOLLOWER,
+	FOLLOWING_LINK,
 	FOLLOWER_OF_AN_OPEN_ONE,
 	NUMBER_OF_KINDS
 };
+
+static enum kind kind_of(const struct failure *failure)
+{
+	const struct finding *finding = failure->finding;
+
+	if (!failure->check)
+		return EXPERIMENT;
+	if (finding->is_link || finding->spoils_its_check)
+		return finding->follows ? FOLLOWING_LINK : LINK;
+	return finding->follows ? FOLLOWER : finding->certain ? CERTAIN : LIKELY;
+}
 
 /* After the parts that a finding can break. The vague ones are again in the order of the parts. */
 enum tier {
@@ -187,11 +199,7 @@ static u32 rank(const struct failure *failures, unsigned int count, const struct
 {
 	const struct finding *finding = failure->finding;
 	u32 part = tier(failure);
-	enum kind kind = !failure->check				 ? EXPERIMENT
-			 : finding->follows				 ? FOLLOWER
-			 : finding->is_link || finding->spoils_its_check ? LINK
-			 : finding->certain				 ? CERTAIN
-									 : LIKELY;
+	enum kind kind = kind_of(failure);
 
 	for (const struct failure *other = failures; other < failures + count; other++) {
 		if (!comes_after(failure, other))
@@ -252,6 +260,17 @@ static bool vaguely_explains(const struct failure *basic, const struct failure *
 	return relies_on(basic->about, other->check, &other->used);
 }
 
+/* What is wrong with an interrupt, or with a register of its own, makes no plain count wrong. */
+static bool can_miscount(const struct failure *basic)
+{
+	const struct finding *finding = basic->finding;
+
+	if (finding->breaks)
+		return finding->breaks < PART_OVERFLOW;
+	return !finding->direct && !check_needs(basic->check, NEEDS_NMI) &&
+	       !check_needs(basic->check, NEEDS_PMI);
+}
+
 /* Where a check happens to meet a rare fault says nothing. */
 static bool is_symptom_of(const struct cause *cause, const struct failure *failure)
 {
@@ -266,7 +285,8 @@ static bool is_symptom_of(const struct cause *cause, const struct failure *failu
 	if (!failure->finding->vague)
 		return false;
 	if (!cause->finding->vague)
-		return rare || cpus_within(&failure->scope, &cause->scope);
+		return rare || (cpus_within(&failure->scope, &cause->scope) &&
+				(failure->about != PART_ACCURACY || can_miscount(basic)));
 	return vaguely_explains(basic, failure) &&
 	       (rare || failure->scope.intermittent || cpus_meet(&failure->scope, &cause->scope));
 }

@@ -76,6 +76,14 @@ def test_a_link_that_broke_on_the_way_is_reproduced_with_what_came_before():
     assert run.reproduce == [checks]
 
 
+@pytest.mark.parametrize("fault, check", [("mask-ignored", "nmi.masked"),
+                                          ("wide-write-ok", "write.too-wide")])
+def test_a_wrong_event_is_not_put_down_to_what_cannot_miscount(fault, check):
+    run = sim("--smp", 1, f"--fault={fault}", "--fault=loads-high", "--",
+              f"only={check},event.memory")
+    assert set(run.causes) == {fault, "event-miscounts"}, run
+
+
 def test_a_wrong_count_does_not_hide_a_missing_interrupt():
     run = sim("--smp", 1, "--fault=overcount", "--fault=no-pmi", "--",
               "only=count.instructions,overflow.nmi")
