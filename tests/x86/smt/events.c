@@ -20,7 +20,7 @@
 static FINDING(thread_leak, "smt-thread-leak", "a thread's counter counts its sibling's events",
 	       .remedy = "counts and samples mix the two threads; turn SMT off, or keep the "
 			 "sibling idle",
-	       .breaks = PART_ACCURACY, .follows = "ring-ignored");
+	       .breaks = PART_ACCURACY);
 
 static FINDING(thread_blind, "smt-thread-blind",
 	       "an event that should take in both threads counts only one",
@@ -43,6 +43,12 @@ static u64 count_own_work(const struct smt_pair *pair, struct counter *counter)
 	return count;
 }
 
+/* Then it also counts this thread's wait for its sibling. That is for ring.user to report. */
+static bool counts_the_kernel(struct counter *counter, u64 own)
+{
+	return MOSTLY(measure_once(counter, counter->pmu->loop, ROUNDS) >= own / 2);
+}
+
 static void judge(const struct smt_pair *pair, struct counter *counter, const char *name,
 		  bool independent)
 {
@@ -57,6 +63,10 @@ static void judge(const struct smt_pair *pair, struct counter *counter, const ch
 	if (!expect_else(own ? &miscount : &dead_counter, counter, own >= ROUNDS,
 			 "%s: expected at least %u in its own thread, saw %llu", name, ROUNDS, own))
 		return;
+	if (!independent && share > MOST_FOREIGN_SHARE && counts_the_kernel(counter, own)) {
+		if_nothing_judged("%s counts in the wrong ring: see ring.user", counter->name);
+		return;
+	}
 	expect_else(independent ? &thread_blind : &thread_leak, counter,
 		    independent ? share >= LEAST_FULL_SHARE : share <= MOST_FOREIGN_SHARE,
 		    "%s: expected %s of the sibling's %llu, saw %llu", name,
