@@ -3,6 +3,7 @@
 #include "kernel/arch.h"
 #include "kernel/diagnose/chain.h"
 #include "kernel/diagnose/link_findings.h"
+#include "kernel/failures.h"
 #include "kernel/log.h"
 #include "kernel/selection.h"
 #include "kernel/smp.h"
@@ -95,7 +96,7 @@ void verdict_deliver(void)
 	const struct finding *finding = obstacle(&seen);
 
 	if (log_total(STATUS_FAILED)) {
-		failures_print_causes();
+		conclusion_print();
 		/* For a reader that expects those failures. */
 		if (finding)
 			log_line("# untested: %s: %s", finding->id, finding->what);

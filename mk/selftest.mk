@@ -23,7 +23,7 @@ TEXT_SOURCES := kernel/lib/text.c kernel/lib/token.c
 $(call unit_test,text,selftest/unit/text.c $(TEXT_SOURCES))
 $(call unit_test,options,selftest/unit/options.c kernel/options.c kernel/pmu/stat/request.c kernel/pmu/sampling/handler.c kernel/pmu/event.c \
 	$(TEXT_SOURCES))
-$(call unit_test,cause,selftest/unit/cause.c kernel/diagnose/cause.c)
+$(call unit_test,cause,selftest/unit/cause.c $(addprefix kernel/diagnose/,cause.c rank.c scope.c))
 $(call unit_test,patience,selftest/unit/patience.c)
 $(call unit_test,sample_table,selftest/unit/sample_table.c kernel/pmu/sampling/sample_table.c)
 $(call unit_test,stall,selftest/unit/stall.c kernel/diagnose/stall.c kernel/diagnose/link_findings.c kernel/pmu/sampling/handler.c \

@@ -12,17 +12,9 @@
 #define KERNEL_DIAGNOSE_CAUSE_H
 
 #include "kernel/check/check.h"
+#include "kernel/diagnose/scope.h"
 
 #define MAX_FAILURES 384
-
-/* Where something was seen. An empty set says nothing. */
-struct scope {
-	u32 cpus[MAX_CPUS / 32];
-	counter_set counters;
-	event_set events;
-	u8 ring_filters;
-	bool intermittent;
-};
 
 /* One finding of one check, over all CPUs. */
 struct failure {
@@ -46,8 +38,6 @@ struct cause {
 	unsigned int checks;	  /* how many it explains */
 };
 
-void scope_merge(struct scope *scope, const struct scope *other);
-bool scope_same_place(const struct scope *scope, const struct scope *other);
 /* Would this finding make a check that did these things fail with that one? */
 bool finding_explains(const struct finding *basic, const struct finding *other,
 		      const struct check *check, const struct usage *used);
