@@ -58,10 +58,13 @@ run: ## test this machine's PMU under KVM, or else a simulated one (ARGS=runner 
 	$(Q)$(SETUP) $(if $(filter aarch64,$(shell uname -m)),aarch64,x86)
 	$(Q)scripts/pmucheck run $(ARGS)
 
+# The tests start the runner some 2000 times, and compiling it would be half of each start.
+KEEP_BYTECODE := PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX=$(abspath $(BUILD))/pycache
+
 test: ## run the self-tests (ARGS=pytest arguments)
 	$(Q)$(SETUP) build test
 	$(Q)$(MAKE) $(PARALLEL) test-products
-	$(Q)$(PYTHON) -m pytest -p selftest.totals -q -n $(JOBS) $(ARGS)
+	$(Q)$(KEEP_BYTECODE) $(PYTHON) -m pytest -p selftest.totals -q -n $(JOBS) $(ARGS)
 
 clean: ## remove build/
 	$(Q)rm -rf $(BUILD) compile_commands.json

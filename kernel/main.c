@@ -6,7 +6,6 @@
 #include "kernel/check/watchdog.h"
 #include "kernel/diagnose/chain.h"
 #include "kernel/diagnose/link_findings.h"
-#include "kernel/failures.h"
 #include "kernel/lib/clock.h"
 #include "kernel/lib/memory.h"
 #include "kernel/lib/string.h"

@@ -2,7 +2,6 @@
 
 #include "kernel/arch.h"
 #include "kernel/diagnose/link_findings.h"
-#include "kernel/failures.h"
 #include "kernel/lib/string.h"
 #include "kernel/log.h"
 #include "kernel/selection.h"

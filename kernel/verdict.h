@@ -14,7 +14,14 @@ void verdict_take_result(const struct check *check, enum status status);
 void verdict_experiment(struct cpu *cpu);
 /* On the CPU that prints, while the others rest. */
 _Noreturn void verdict_deliver(void);
-/* For that: the lines about the causes (kernel/conclusion.c). */
-void conclusion_print(void);
+
+/* Keep what every CPU has blamed in this check, or with NULL in the experiments. */
+void failures_collect(const struct check *check);
+/* On each CPU: make the experiments that the failures call for. */
+void failures_experiment(struct pmu *pmu);
+/* The check whose failure a cause rests on, and which has yet to be run again. Or NULL. */
+const struct check *failures_next_retrial(void);
+/* After such a run: hold what every CPU has blamed against the first. */
+void failures_compare(const struct check *check);
 
 #endif

@@ -176,7 +176,7 @@ static void attribute(struct failure *failures, unsigned int count, struct cause
 		if (aptness(cause, failure) > aptness(cause, cause->repeater))
 			cause->repeater = failure;
 	}
-	if (cause->evidence->check && cause->repeater->finding == basic)
+	if (cause->evidence->check && cause->repeater && cause->repeater->finding == basic)
 		cause->evidence = cause->repeater;
 }
 

@@ -3,10 +3,10 @@
 #include "kernel/arch.h"
 #include "kernel/diagnose/chain.h"
 #include "kernel/diagnose/link_findings.h"
-#include "kernel/failures.h"
 #include "kernel/log.h"
 #include "kernel/selection.h"
 #include "kernel/smp.h"
+#include "kernel/verdict/failures.h"
 
 static FINDING(nothing_counted, "nothing-counted",
 	       "no counter was seen to count, so nothing can pass",

@@ -1,4 +1,4 @@
-#include "kernel/failures.h"
+#include "kernel/verdict/failures.h"
 
 #include "kernel/console/summary.h"
 #include "kernel/diagnose/experiments.h"

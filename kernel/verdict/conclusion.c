@@ -1,11 +1,11 @@
 /* The lines about the causes of a run, and the options that show the first again. */
 #include "kernel/arch.h"
 #include "kernel/diagnose/link_findings.h"
-#include "kernel/failures.h"
 #include "kernel/log.h"
 #include "kernel/options.h"
 #include "kernel/selection.h"
 #include "kernel/verdict.h"
+#include "kernel/verdict/failures.h"
 
 #define MOST_CAUSES 32
 /* Rounds enough to meet a fault that stays away for a while. */
