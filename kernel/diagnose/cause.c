@@ -93,9 +93,11 @@ static unsigned int aptness(const struct cause *cause, const struct failure *fai
 {
 	if (!failure || !failure->check)
 		return 0;
-	/* Any other check met a rare fault by luck. */
+	/* Any other check met a rare fault by luck. Beside an exact finding, this one did. */
 	if (failure->finding->many_tries && failure->scope.intermittent && cause->evidence->check)
-		return UINT32_MAX;
+		return cause->finding->vague || cause->finding->many_tries || cause->evidence->lucky
+			       ? UINT32_MAX
+			       : 1;
 	if (failure->lucky)
 		return 1;
 
@@ -135,11 +137,12 @@ static bool is_symptom_of(const struct cause *cause, const struct failure *failu
 	const struct failure *basic = cause->evidence;
 	bool rare = cause->scope.intermittent || basic->lucky;
 
-	if (failure->unconfirmed)
-		return rare || cpus_within(&failure->scope, &cause->scope);
 	if (failure->lucky && (rare || cause->finding->vague ||
 			       relies_on(cause->finding->breaks, failure->check, &failure->used)))
 		return true;
+	if (failure->unconfirmed ||
+	    (failure->lucky && failure->finding->is_link && !failure->finding->certain))
+		return rare || cpus_within(&failure->scope, &cause->scope);
 	if (!failure->finding->vague)
 		return false;
 	if (!cause->finding->vague)
@@ -166,7 +169,7 @@ static void attribute(struct failure *failures, unsigned int count, struct cause
 		follows |=
 			finding_explains(basic, failure->finding, failure->check, &failure->used) &&
 			covers(cause, failure);
-		follows |= basic->spoils_its_check &&
+		follows |= (basic->spoils_its_check || basic->spoils_evidence) &&
 			   shares_check(failures, count, basic, failure->check);
 		if (!follows && failure->finding != basic)
 			continue;

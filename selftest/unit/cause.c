@@ -96,6 +96,18 @@ static void a_rare_fault_beside_a_steady_one_keeps_its_name(void **state)
 	assert_int_equal(find_causes(failures, ARRAY_SIZE(failures), causes), 2);
 }
 
+static void a_rare_side_effect_is_not_the_way_to_see_an_exact_finding_again(void **state)
+{
+	static const struct finding rare = { "rare", .vague = true, .many_tries = true };
+	struct failure failures[] = { failure(0, &rare, BIT(0), BIT(1)),
+				      failure(1, &others[0], BIT(0), BIT(1)) };
+	struct cause causes[MOST];
+
+	failures[0].scope.intermittent = true;
+	assert_int_equal(find_causes(failures, ARRAY_SIZE(failures), causes), 1);
+	assert_ptr_equal(causes[0].repeater, &failures[1]);
+}
+
 static void a_vague_finding_explains_only_what_relies_on_its_part(void **state)
 {
 	struct failure failures[] = { failure(0, &symptom, BIT(0), 0),
@@ -119,6 +131,7 @@ int main(void)
 		cmocka_unit_test(many_names_for_one_counter_give_way_to_none),
 		cmocka_unit_test(a_name_that_came_by_luck_gives_way_to_what_was_seen),
 		cmocka_unit_test(a_rare_fault_beside_a_steady_one_keeps_its_name),
+		cmocka_unit_test(a_rare_side_effect_is_not_the_way_to_see_an_exact_finding_again),
 		cmocka_unit_test(a_vague_finding_explains_only_what_relies_on_its_part),
 	};
 
