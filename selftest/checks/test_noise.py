@@ -48,3 +48,10 @@ def test_a_foreign_nmi_does_not_stand_in_for_a_missing_pmi():
               "bits-swapped:FIXED_CTR_CTRL,bit=7,other=11,when=nmi", "--",
               "only=steady.interrupt-bits")
     assert list(run.causes) == ["interrupt-bit-unsteady"], run
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_foreign_nmis_do_not_keep_a_soak_alive(seed):
+    run = sim("--smp", 1, "--fault", "no-pmi", "--noise", "--seed", seed,
+              "--sim-arg=--foreign-nmis=1000000", "--", "soak=1", "period=3000000")
+    assert run.status == 1 and list(run.causes) == ["no-pmi"], run

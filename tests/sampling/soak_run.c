@@ -7,6 +7,7 @@
 #include "kernel/lib/string.h"
 #include "kernel/log.h"
 #include "kernel/pmu/nmi.h"
+#include "kernel/pmu/one_shot.h"
 #include "kernel/smp.h"
 
 #define LEAST_ROWS 5
@@ -151,6 +152,15 @@ struct sampler soak_sampler(const struct soak *soak)
 	};
 }
 
+static u64 late_hits(const struct sampler *sampler)
+{
+	u64 late = 0;
+
+	for (unsigned int bucket = 0; bucket < SKID_BUCKETS; bucket++)
+		late += BIT(bucket) > sampler->pmu->skid_limit ? sampler->skids[bucket] : 0;
+	return late;
+}
+
 void soak_run(struct soak *soak)
 {
 	struct cpu *cpu = this_cpu();
@@ -204,6 +214,7 @@ void soak_run(struct soak *soak)
 	soak->empty = sampler.empty;
 	soak->rounds = sampler.rounds;
 	soak->hits = sampler_hits(&sampler);
+	soak->late = running ? late_hits(&sampler) : 0;
 
 	smp_sync();
 	if (prints) {
@@ -250,6 +261,15 @@ static void explain_silence(const struct soak *soak)
 	if_nothing_judged("the event did not occur %llu times during the soak", soak->period);
 }
 
+/* With a long period, foreign NMIs can find each overflow before the wait for its own runs out. */
+static bool lived_on_foreign_nmis(const struct soak *soak)
+{
+	struct counter *counter = soak->counter;
+
+	return soak->late && counter->bit & pmu_drivable(counter->pmu) &&
+	       !mostly_interrupts_at_once(counter) && !interrupts_each_time(counter);
+}
+
 bool expect_soak(const struct soak *soak)
 {
 	if (!soak->counter || nmi_storming())
@@ -258,6 +278,11 @@ bool expect_soak(const struct soak *soak)
 		explain_silence(soak);
 		return false;
 	}
+	if (lived_on_foreign_nmis(soak))
+		return fail(soak->late == soak->hits ? &no_pmi : &pmi_dies, soak->counter,
+			    "%llu of %llu NMIs came too late to be its own, and an overflow now "
+			    "raises none",
+			    soak->late, soak->hits);
 	return expect_else(soak->stall.finding, soak->stall.handler_at_fault ? NULL : soak->counter,
 			   !soak->stall.finding, "expected NMIs until the end of the soak");
 }

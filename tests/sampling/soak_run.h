@@ -17,7 +17,8 @@ struct soak {
 
 	/* Results. */
 	u64 hits, empty;	/* NMIs that found an overflow, and that found none */
-	bool extra_nmis;	/* the latter are more than foreign and late ones explain */
+	u64 late;		/* hits past the skid limit, in a soak that did not stall */
+	bool extra_nmis;	/* the empty ones are more than foreign and late ones explain */
 	u64 rounds, unfinished; /* of the workload; and the events of the last period */
 	struct diagnosis stall; /* without a finding if the NMIs never stopped */
 };
