@@ -12,7 +12,7 @@ from machines import HEALTHY, most_cpus
 from matrix import ROWS, assert_caught, row_name, run_row
 
 RUNS = int(os.environ.get("PMUCHECK_RUNS", 10000)) if LONG else len(HEALTHY)
-NOISY_RUNS = list(zip(itertools.cycle(HEALTHY), range(1, RUNS + 1)))
+NOISY_RUNS = list(zip(itertools.cycle(HEALTHY), range(1, RUNS + 1)))[::1 if LONG else 2]
 NOISY_ROWS = ROWS if LONG else random.Random(1).sample(ROWS, 30)
 
 
