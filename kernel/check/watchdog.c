@@ -19,7 +19,10 @@ bool watchdog_run(void (*function)(const void *argument), const void *argument)
 
 void watchdog_feed(u64 moment)
 {
-	patience = (struct patience){ .deadline = moment };
+	/* A tick may come at any time, so the deadline must never be cleared on the way. */
+	patience.deadline = moment;
+	patience.last_look = 0;
+	patience.progress = patience.extensions = 0;
 }
 
 static unsigned int own_progress(void)
