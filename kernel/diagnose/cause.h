@@ -33,9 +33,9 @@ struct failure {
 struct cause {
 	const struct finding *finding;
 	struct scope scope;
-	struct failure *evidence; /* that shows it best */
-	struct failure *repeater; /* the one to run again */
-	unsigned int checks;	  /* how many it explains */
+	const struct failure *evidence; /* that shows it best */
+	const struct failure *repeater; /* the one to run again */
+	unsigned int checks;		/* how many it explains */
 };
 
 /* Would this finding make a check that did these things fail with that one? */

@@ -74,19 +74,19 @@ static bool takes_setup(struct counter *counter)
 	return counter->pmu->ops->still_configured(counter);
 }
 
-static bool sees_half(struct counter *counter, unsigned long rounds)
+static bool sees_half(struct counter *counter)
 {
 	const struct workload *loop = counter->pmu->loop;
-	struct range range = measure_expected(counter, loop, RING_KERNEL, rounds);
+	struct range range = measure_expected(counter, loop, RING_KERNEL, LONG_RUN);
 
-	return (s64)measure_once(counter, loop, rounds) >= range.least / 2;
+	return (s64)measure_once(counter, loop, LONG_RUN) >= range.least / 2;
 }
 
 /* A long run, in which the share is steady, is too dear to repeat often. */
 static bool sees_its_share(struct counter *counter)
 {
 	for (unsigned int i = 0; i < LEAST_RIGHT; i++)
-		if (sees_half(counter, LONG_RUN))
+		if (sees_half(counter))
 			return true;
 	return false;
 }
